@@ -1,0 +1,92 @@
+"""What every feature group has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from offenseval_features.texts import as_texts
+
+Matrix: TypeAlias = Any  # a float32 numpy array or scipy CSR matrix
+Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+
+SCALING_POSTS = 2_000
+
+
+class FeatureGroup(TransformerMixin, BaseEstimator, ABC):
+    """A transformer from texts to a block of named columns.
+
+    A row depends on its own post alone, so a block can be computed in chunks. With `scale`, the
+    variances of the block's columns add up to 1, so that no block drowns another. Parameters are
+    JSON values, and what `fit` learns can be exported as plain arrays.
+    """
+
+    scale: bool
+
+    @abstractmethod
+    def _fit(self, texts: list[str]) -> None:
+        """Learn what the columns need."""
+
+    @abstractmethod
+    def _transform(self, texts: list[str]) -> Matrix:
+        """Return the unscaled block."""
+
+    @abstractmethod
+    def _columns(self) -> Iterable[str]:
+        """Name the columns."""
+
+    def _export(self) -> Arrays:
+        """Return what `_fit` learnt, as arrays of numbers or of strings."""
+        return {}
+
+    def _restore(self, arrays: Arrays) -> None:
+        """Undo `_export`."""
+
+    def fit(self, texts: Iterable[Any], y: object = None) -> Self:
+        """Learn the columns and their scale from `texts`."""
+        posts = as_texts(texts)
+        self._fit(posts)
+        self.scale_ = 1.0
+        if self.scale:
+            step = max(1, len(posts) // SCALING_POSTS)
+            self.scale_ = 1 / (_spread(self._transform(posts[::step])) or 1.0)
+        return self
+
+    def transform(self, texts: Iterable[Any]) -> Matrix:
+        """Return one float32 row for each text."""
+        check_is_fitted(self, "scale_")
+        return self._transform(as_texts(texts)).astype(np.float32) * np.float32(self.scale_)
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """Return the names of the columns."""
+        check_is_fitted(self, "scale_")
+        return np.array(list(self._columns()), dtype=object)
+
+    def export(self) -> Arrays:
+        """Return what `fit` learnt, as plain arrays."""
+        return {**self._export(), "scale": np.array(self.scale_)}
+
+    def restore(self, arrays: Arrays) -> Self:
+        """Become fitted from what `export` returned."""
+        self._restore(arrays)
+        self.scale_ = float(arrays["scale"])
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+
+def _spread(block: Matrix) -> float:
+    """Return the root of the sum of the columns' variances."""
+    block = block.astype(np.float64)
+    squares = block.power(2) if sparse.issparse(block) else block**2
+    variance = squares.sum() / block.shape[0] - np.square(block.sum(axis=0) / block.shape[0]).sum()
+    return float(np.sqrt(variance)) if variance > 1e-12 else 0.0

@@ -1,0 +1,47 @@
+"""The table of feature groups."""
+
+from __future__ import annotations
+
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from offenseval_features.exceptions import InputError
+
+if TYPE_CHECKING:
+    from offenseval_features.group import FeatureGroup
+
+# Each class is named, not imported, so that a group's libraries load only when it is used.
+GROUPS: dict[str, tuple[str, dict[str, Any]]] = {
+    "glove": ("offenseval_features.vectors:DocumentVectors", {"vectors": "glove"}),
+    "word2vec": ("offenseval_features.vectors:DocumentVectors", {"vectors": "word2vec"}),
+    "lexical": ("offenseval_features.lexical:Lexical", {}),
+    "pos": ("offenseval_features.pos:PartsOfSpeech", {}),
+    "dependency": ("offenseval_features.dependency:Dependencies", {}),
+    "entities": ("offenseval_features.entities:Entities", {}),
+    "entity-flags": ("offenseval_features.entities:Entities", {"tfidf": False}),
+    "entity-tfidf": ("offenseval_features.entities:Entities", {"flags": False}),
+    "chars": ("offenseval_features.chars:CharNgrams", {}),
+    "words": ("offenseval_features.words:WordNgrams", {}),
+    "emoji": ("offenseval_features.emoji:EmojiWords", {}),
+    "composer": ("offenseval_features.composer.group:ComposedVectors", {}),
+}
+ENTRY_POINTS = "offenseval.groups"
+
+
+def known_groups() -> dict[str, tuple[str, dict[str, Any]]]:
+    """Return the project's groups, and those that installed packages add by entry point."""
+    return {
+        **{point.name: (point.value, {}) for point in entry_points(group=ENTRY_POINTS)},
+        **GROUPS,
+    }
+
+
+def make_group(name: str, **parameters: Any) -> FeatureGroup:
+    """Return the unfitted group of that name."""
+    table = GROUPS if name in GROUPS else known_groups()
+    if name not in table:
+        raise InputError(f"There is no feature group {name!r}. Choose from: {', '.join(table)}.")
+    target, defaults = table[name]
+    group: FeatureGroup = resolve_name(target)(**{**defaults, **parameters})
+    return group

@@ -1,0 +1,37 @@
+"""Posts as Python callers pass them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from offenseval_features.exceptions import InputError
+
+MAX_POST_LENGTH = 1_000_000  # characters; spaCy's own limit
+
+
+def as_texts(posts: Iterable[Any]) -> list[str]:
+    """Return a list, array, Series or generator of posts as strings. Missing values are blank."""
+    if isinstance(posts, str | bytes):
+        raise InputError("Expected several posts, got one string. Put it in a list: [text].")
+    if isinstance(posts, Mapping) or getattr(posts, "ndim", 1) != 1:
+        raise InputError(
+            f"Expected one column of posts, got a {type(posts).__name__} with several dimensions "
+            "or keys. Pass the text column alone."
+        )
+    texts = posts.tolist() if hasattr(posts, "tolist") else list(posts)
+    if set(map(type, texts)) - {str}:
+        texts = [_as_text(post) for post in texts]
+    if (longest := max(map(len, texts), default=0)) > MAX_POST_LENGTH:
+        raise InputError(
+            f"A post has {longest:,} characters, and the limit is {MAX_POST_LENGTH:,}. Split it."
+        )
+    return texts
+
+
+def _as_text(post: Any) -> str:
+    if isinstance(post, str):
+        return str(post)
+    if post is None or type(post).__name__ in ("NAType", "NaTType"):
+        return ""
+    if isinstance(post, int | float) or getattr(post, "dtype", None) in ("float32", "int64"):
+        return str(post) if post == post else ""
+    raise InputError(f"Expected each post to be a string, got a {type(post).__name__}.")

@@ -1,0 +1,1 @@
+"""Find offensive language with linear models that people can inspect."""

@@ -1,0 +1,1 @@
+"""What every command line shares: error handling and options."""

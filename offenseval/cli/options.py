@@ -1,0 +1,36 @@
+"""Options that mean the same in every command."""
+
+from pathlib import Path
+
+import click
+
+from offenseval_features.workers import using
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+TASK = click.Choice(["A", "B", "C"], case_sensitive=False)
+
+
+def _use_jobs(ctx: click.Context, _: click.Parameter, jobs: int | None) -> None:
+    ctx.with_resource(using(jobs))
+
+
+jobs = click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    callback=_use_jobs,
+    expose_value=False,
+    help="Cores to use.  [default: all at hand]",
+)
+form = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "json", "csv"]),
+    default="table",
+    help="The form of the results on standard output.",
+)
+seed = click.option(
+    "--seed", type=click.IntRange(min=0), default=0, help="The same seed gives the same result."
+)
+text_column = click.option("--text-column", help="The column of posts, if its name is unusual.")
+label_column = click.option("--label-column", help="The column of labels, if its name is unusual.")

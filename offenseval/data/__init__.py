@@ -1,0 +1,1 @@
+"""Tables in and out, tasks and labels, the official data sets and the sample."""

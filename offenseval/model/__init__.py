@@ -1,0 +1,1 @@
+"""The stored format, scoring, explanations and the shipped English model."""

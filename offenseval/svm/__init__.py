@@ -1,0 +1,1 @@
+"""Fitting, the fast solver, metrics and intervals."""
