@@ -1,0 +1,108 @@
+"""Word vectors, converted once to plain arrays and then memory-mapped."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import repeat
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offenseval_features.exceptions import InputError
+from offenseval_features.pretrained import VECTORS, file_checksum
+from offenseval_features.storage import cached
+
+# GloVe Twitter's spellings of the tokeniser's placeholders.
+PLACEHOLDERS = {"@user": "<user>", "url": "<url>"}
+
+
+class VectorStore:
+    """A set of word vectors. `words[i]` is the word of `matrix[i]`, commonest first."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.matrix: NDArray[np.float32] = np.asarray(np.load(folder / "matrix.npy", mmap_mode="r"))
+        self.dimensions: int = self.matrix.shape[1]
+        self.checksum = (folder / "checksum").read_text()
+
+    @cached_property
+    def words(self) -> list[str]:
+        words: list[str] = json.loads((self.folder / "words.json").read_bytes())
+        return words
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        index = dict(zip(self.words, range(len(self.words)), strict=True))
+        aliases = json.loads((self.folder / "aliases.json").read_bytes())
+        index.update(zip(aliases, np.load(self.folder / "alias_rows.npy").tolist(), strict=True))
+        return index
+
+    def rows(self, words: Iterable[str]) -> NDArray[np.int64]:
+        """Return each word's row of `matrix`, or -1.
+
+        A lower-case word that is absent finds its commonest cased form.
+        """
+        return np.fromiter(map(self._index.get, words, repeat(-1)), np.int64)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _open, (self.folder,)
+
+
+def load_vectors(source: str | Path) -> VectorStore:
+    """Return a named set of vectors, or those of a GloVe, word2vec or fastText file."""
+    if isinstance(source, str) and source in VECTORS:
+        return _open(cached("vectors", VECTORS[source].label, lambda to: _from_spacy(source, to)))
+    path = Path(source).expanduser().resolve()
+    if not path.is_file():
+        raise InputError(
+            f"There are no vectors at {source}. Give a GloVe, word2vec or fastText file, "
+            f"or one of: {', '.join(VECTORS)}."
+        )
+    # Reading gigabytes for a checksum would undo the gain, so the entry is found by the file's stat.
+    status = path.stat()
+    stamp = f"{path.as_uri()} {status.st_size} {status.st_mtime_ns}"
+    name = hashlib.sha256(stamp.encode()).hexdigest()[:24]
+    return _open(cached("vectors", name, lambda to: _from_file(path, to)))
+
+
+@cache
+def _open(folder: Path) -> VectorStore:
+    return VectorStore(folder)
+
+
+def _from_spacy(name: str, folder: Path) -> None:
+    from offenseval_features.vector_files import read_pipeline_vectors
+
+    with read_pipeline_vectors(VECTORS[name]) as (words, matrix, aliases):
+        _write(folder, words, matrix, aliases, VECTORS[name].sha256)
+
+
+def _from_file(path: Path, folder: Path) -> None:
+    from offenseval_features.vector_files import read_vector_file
+
+    _write(folder, *read_vector_file(path), {}, file_checksum(path))
+
+
+def _write(
+    folder: Path,
+    words: Sequence[str],
+    matrix: NDArray[np.float32],
+    aliases: Mapping[str, int],
+    checksum: str,
+) -> None:
+    """Store vectors. `aliases` are further words that share a row."""
+    own = {word: row for row, word in enumerate(words)}
+    index = {**own, **aliases}
+    for word, row in list(index.items()):
+        index.setdefault(word.lower(), row)
+    index.update({ours: own[theirs] for ours, theirs in PLACEHOLDERS.items() if theirs in own})
+    extra = {word: row for word, row in index.items() if own.get(word) != row}
+    folder.mkdir()
+    np.save(folder / "matrix.npy", matrix.astype(np.float32, copy=False))
+    np.save(folder / "alias_rows.npy", np.fromiter(extra.values(), np.int32))
+    (folder / "words.json").write_text(json.dumps(list(words)))
+    (folder / "aliases.json").write_text(json.dumps(list(extra)))
+    (folder / "checksum").write_text(checksum)
