@@ -35,7 +35,7 @@ def read_pipeline_vectors(
         first: dict[int, str] = {}
         for word, row in index.items():
             first.setdefault(row, word)
-        rows = sorted(first)  # a pipeline may hold a row that no word uses
+        rows = list(first)  # spaCy lists the words commonest first, but may shuffle the rows
         renumbered = {row: number for number, row in enumerate(rows)}
         aliases = {word: renumbered[row] for word, row in index.items() if first[row] != word}
         yield [first[row] for row in rows], np.asarray(vectors.data)[rows], aliases
