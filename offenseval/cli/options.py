@@ -34,3 +34,18 @@ seed = click.option(
 )
 text_column = click.option("--text-column", help="The column of posts, if its name is unusual.")
 label_column = click.option("--label-column", help="The column of labels, if its name is unusual.")
+data = click.option(
+    "--data",
+    type=FOLDER,
+    envvar="OFFENSEVAL_DATA",
+    show_envvar=True,
+    help="A folder to search for the official files, in whatever subfolders.",
+)
+train = click.option("--train", type=FILE, help="Training posts, with labels or confidences.")
+dev = click.option("--dev", type=FILE, help="Development posts, with gold labels.")
+sample = click.option(
+    "--sample",
+    type=click.IntRange(min=2),
+    metavar="N",
+    help="Train on N posts, drawn with --seed in one pass.",
+)

@@ -1,0 +1,93 @@
+"""Turn cells as people type them into labels and confidences."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from offenseval.data.tasks import Task, task_of
+from offenseval_features.exceptions import InputError
+
+MAX_CLASSES = 1_000
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+
+
+def label_key(label: object) -> str:
+    """Return what two spellings of a label share: ` off` and `OFF`, or `1.0` and `1`."""
+    return _tidy(str(label)).casefold()
+
+
+def _tidy(label: str) -> str:
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(label.split()))
+
+
+class Spellings:
+    """Give each class one spelling through all the chunks of a file."""
+
+    def __init__(self, source: str, task: Task | None) -> None:
+        self._source = source
+        self._task = task
+        self._known = {label_key(label): label for label in task.labels} if task else {}
+
+    def unify(self, cells: "pd.Series[str]") -> "pd.Series[str]":
+        """Return the label of each cell, and "" where there is none."""
+        codes, found = pd.factorize(cells)
+        if len(found) > 10 * MAX_CLASSES:
+            raise self._too_many(cells)
+        spellings = [_tidy(cell) for cell in found]
+        # OLID writes NULL where a task does not apply. Elsewhere it may be a class.
+        if self._task or str(cells.name).lower().startswith("subtask"):
+            spellings = ["" if label.upper() == "NULL" else label for label in spellings]
+        if task_of([*filter(None, spellings), *self._known]):
+            spellings = [label.upper() for label in spellings]
+        for code in np.argsort(-np.bincount(codes), kind="stable"):
+            if spellings[code] and not self._task:
+                self._known.setdefault(label_key(spellings[code]), spellings[code])
+        if len(self._known) > MAX_CLASSES:
+            raise self._too_many(cells)
+        for code, label in enumerate(spellings):
+            if label and self._task and label_key(label) not in self._known:
+                raise self._foreign(label, cells.index[np.argmax(codes == code)], self._task)
+        labels = pd.array([self._known.get(label_key(label), "") for label in spellings], "str")
+        return pd.Series(labels.take(codes), cells.index)
+
+    def _too_many(self, cells: "pd.Series[str]") -> InputError:
+        return InputError(
+            f"{self._source}: column {cells.name!r} has over {MAX_CLASSES:,} different values, "
+            "the limit on classes. Name the column of labels with --label-column."
+        )
+
+    def _foreign(self, label: str, line: int, task: Task) -> InputError:
+        other = task_of([label])
+        whose = f"belongs to task {other.name}" if other else "is unknown"
+        return InputError(
+            f"{self._source}, line {line}: the label {label[:40]!r} {whose}. Task {task.name} "
+            f"takes {', '.join(task.labels)}. Correct the label, or choose another --task."
+        )
+
+
+def confidences(cells: "pd.Series[str]", source: str) -> NDArray[np.float64]:
+    """Return cells as numbers from 0 to 1, and NaN where they are blank or NULL."""
+    strings = pa.array(cells)
+    try:
+        numbers = pc.cast(strings, pa.float64())
+        blank = np.zeros(len(cells), bool)
+    except pa.ArrowInvalid:
+        # No confidence reaches 1,000, so a comma can only be a decimal one.
+        strings = pc.replace_substring(pc.utf8_trim_whitespace(strings), ",", ".")
+        strings = pc.replace_substring_regex(strings, r"[\s\pZ]*%$", "e-2")
+        numeric = pc.match_substring_regex(strings, _NUMBER)
+        numbers = pc.cast(pc.if_else(numeric, strings, None), pa.float64())
+        blank = np.asarray(pc.match_substring_regex(strings, "(?i)^(null)?$"))
+    values: NDArray[np.float64] = numbers.to_numpy(zero_copy_only=False)
+    wrong = ~((values >= 0) & (values <= 1) | blank)
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise InputError(
+            f"{source}, line {cells.index[row]}: {cells.name} is {cells.iloc[row][:40]!r}, and a "
+            "confidence must be a number from 0 to 1. Correct it or remove the row."
+        )
+    return values

@@ -1,0 +1,70 @@
+"""Remove development and test posts from training."""
+
+import logging
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from offenseval.data.gold import source_of
+from offenseval_features.exceptions import InputError
+
+logger = logging.getLogger(__name__)
+
+_CHUNK = 200_000  # posts held as Python strings at once
+
+
+def held_out(posts: pd.DataFrame, others: Iterable[pd.DataFrame]) -> NDArray[np.bool_]:
+    """Return which posts are in `others`, by id or by text without case, punctuation or handles."""
+    others = list(others)
+    found = np.zeros(len(posts), bool)
+    if not others:
+        return found
+    keys = _keys(posts)
+    for other in others:
+        same_text = np.isin(keys, _keys(other)) & (keys != 0)
+        # Posts with no word, such as "@USER 😂", have no key and must match exactly.
+        same_text[keys == 0] = posts["text"][keys == 0].isin(other["text"])
+        found |= same_text
+        if _share_ids(posts, other):
+            found |= (posts["id"].isin(other["id"]) & (posts["id"] != "")).to_numpy()
+    return found
+
+
+def remove_held_out(posts: pd.DataFrame, others: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Return posts without those in `others`, and note how many went."""
+    others = list(others)
+    if not others:
+        return posts
+    found = held_out(posts, others)
+    if found.all():
+        raise InputError(
+            f"{source_of(posts)}: every post is also a development or test post. "
+            "Train on other posts."
+        )
+    logger.info(
+        f"Removed {found.sum():,} development and test posts from training, by id and by "
+        f"normalised text; {(~found).sum():,} remain."
+    )
+    return posts[~found]
+
+
+def _keys(posts: pd.DataFrame) -> NDArray[np.uint64]:
+    from offenseval_features.text.words import comparison_keys
+
+    starts = range(0, len(posts), _CHUNK)
+    parts = [comparison_keys(posts["text"].iloc[at : at + _CHUNK].tolist()) for at in starts]
+    return np.concatenate(parts).astype(np.uint64) if parts else np.empty(0, np.uint64)
+
+
+def _share_ids(posts: pd.DataFrame, other: pd.DataFrame) -> bool:
+    """Say whether the same id means the same post: not where each file counts its own rows."""
+    if any("id" not in part or part.attrs.get("numbered") for part in (posts, other)):
+        return False
+    return not (_counts_rows(posts) and _counts_rows(other))
+
+
+def _counts_rows(posts: pd.DataFrame) -> bool:
+    ids = posts["id"].iloc[:100].tolist()
+    return any(ids == [str(start + row) for row in range(len(ids))] for start in (0, 1))

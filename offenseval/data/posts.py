@@ -1,0 +1,237 @@
+"""Read posts, with their ids, labels and confidences, from any table."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from offenseval.data import columns
+from offenseval.data.labels import Spellings, confidences
+from offenseval.data.tables import iter_table
+from offenseval.data.tasks import TASKS, Task, get_task
+from offenseval_features.exceptions import InputError
+from offenseval_features.texts import MAX_POST_LENGTH
+
+logger = logging.getLogger(__name__)
+
+Need = Literal["required", "optional", "ignored"]
+
+
+def iter_posts(
+    path: Path | str,
+    *,
+    task: str | None = None,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    labels: Need = "optional",
+    texts: Need = "required",
+    keep: Sequence[str] = (),
+) -> Iterator[pd.DataFrame]:
+    """Yield a file's posts in chunks, indexed by line number. See `read_posts`."""
+    source = str(path)
+    scheme = get_task(task) if task else None
+    named = [name for name in (text_column, label_column, *keep) if name]
+    headless = () if texts == "required" else ("id", "label")
+    spellings = Spellings(source, scheme)
+    roles: dict[str, str] = {}
+    rows = skipped = first_skipped = 0
+    for table in iter_table(path, names=named, headless=headless):
+        if not roles:
+            names = list(table.columns)
+            roles = _identify(names, source, text_column, texts)
+            if labels != "ignored":
+                roles |= _supervision(names, source, scheme, label_column, labels, roles)
+            for name in keep:
+                column = columns.require(names, name, source)
+                if roles.setdefault(name, column) != column:
+                    raise InputError(f"{source}: column {name!r} has a reserved name. Rename it.")
+        posts = _posts(table, roles, source, rows)
+        rows += len(posts)
+        if labels != "ignored":
+            supervised = _supervise(posts, table, roles, source, spellings)
+            if not supervised.all():
+                first_skipped = first_skipped or posts.index[supervised.argmin()]
+                skipped += int((~supervised).sum())
+                posts = posts[supervised]
+        posts.attrs = {"source": source, "numbered": "id" not in roles}
+        yield posts
+    if labels == "required" and skipped == rows:
+        whose = f" for task {scheme.name}" if scheme else ""
+        raise InputError(f"{source}: no row has a label{whose}. Give a file of labelled posts.")
+    if skipped:
+        logger.info(
+            f"{source}: left out {skipped:,} of {rows:,} rows, which have no label"
+            f"{f' for task {scheme.name}' if scheme else ''} (the first is line {first_skipped})."
+        )
+
+
+def read_posts(
+    path: Path | str,
+    *,
+    task: str | None = None,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    labels: Need = "optional",
+    texts: Need = "required",
+    keep: Sequence[str] = (),
+    sample: int | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Return a file's posts, indexed by line number.
+
+    The columns are `id`, `text`, those in `keep`, and whichever the file has of `label`,
+    `average` and `std` (for task C, `average_IND`, `std_IND` and so on). A file with no ids has
+    its rows numbered from 1, and `attrs["numbered"]` says so. `sample` draws that many rows in
+    one pass.
+    """
+    chunks = iter_posts(
+        path,
+        task=task,
+        text_column=text_column,
+        label_column=label_column,
+        labels=labels,
+        texts=texts,
+        keep=keep,
+    )
+    return pd.concat(chunks) if sample is None else draw(chunks, sample, seed)
+
+
+def draw(chunks: Iterable[pd.DataFrame], size: int, seed: int = 0) -> pd.DataFrame:
+    """Return `size` rows drawn evenly from chunks, in their order, holding at most twice that."""
+    rng = np.random.default_rng(seed)
+    held: list[pd.DataFrame] = []
+    lots = np.empty(0)
+    cutoff = 1.0
+
+    def shrink() -> None:
+        nonlocal held, lots, cutoff
+        if len(lots) > size:
+            cutoff = np.partition(lots, size)[size]
+            ends = np.cumsum([len(part) for part in held])
+            stays = np.split(lots < cutoff, ends[:-1])
+            held = [pd.concat(part[stay] for part, stay in zip(held, stays, strict=True))]
+            lots = lots[lots < cutoff]
+
+    for chunk in chunks:
+        drawn = rng.random(len(chunk))
+        held.append(chunk[drawn < cutoff])
+        lots = np.concatenate([lots, drawn[drawn < cutoff]])
+        if len(lots) > 2 * size:
+            shrink()
+    shrink()
+    return pd.concat(held)
+
+
+def _identify(
+    names: list[str], source: str, text_column: str | None, texts: Need
+) -> dict[str, str]:
+    """Find the columns of ids and texts."""
+    roles = {}
+    others = [name for name in names if columns.key(name) != columns.key(text_column or "")]
+    if (column := columns.find(others, columns.ID, source)) is not None:
+        roles["id"] = column
+    if text_column:
+        roles["text"] = columns.require(names, text_column, source)
+    elif texts != "ignored" and (column := columns.find(names, columns.TEXT, source)):
+        roles["text"] = column
+    elif texts == "required":
+        keys = [columns.key(name) for name in names if name != roles.get("id")]
+        if keys and all(key.startswith(columns.AVERAGE + columns.STD) for key in keys):
+            raise InputError(
+                f"{source} has ids and confidences but no text, as SOLID's public release does. "
+                "The version with the tweets went to the shared task's registered teams: ask its "
+                "authors for it, or add a column called text."
+            )
+        raise InputError(
+            f"{source}: found no column of posts. {columns.listing(names)} Name one with "
+            "--text-column, or add a header line if the file has none."
+        )
+    return roles
+
+
+def _supervision(
+    names: list[str],
+    source: str,
+    task: Task | None,
+    label_column: str | None,
+    labels: Need,
+    taken: dict[str, str],
+) -> dict[str, str]:
+    """Find the columns of labels and confidences."""
+    if label_column:
+        return {"label": columns.require(names, label_column, source)}
+    free = [name for name in names if name not in taken.values()]
+    level = task or TASKS["A"]
+    # `predict` calls the labels of tasks B and C `type` and `target`.
+    cascade = {"B": ["type"], "C": ["target"]}.get(level.name, [])
+    cascade = cascade if {"label", "type", "target"} <= set(free) else []
+    usual = [level.column, *cascade, *columns.LABEL] if task else [*columns.LABEL, level.column]
+    wanted = {"label": usual}
+    for role, stems in (("average", columns.AVERAGE), ("std", columns.STD)):
+        if level.positive:
+            wanted[role] = [stem + end for end in (level.name, "") for stem in stems]
+        else:
+            wanted |= {f"{role}_{name}": [stem + name for stem in stems] for name in level.labels}
+    found = {role: columns.find(free, options, source) for role, options in wanted.items()}
+    roles = {role: column for role, column in found.items() if column is not None}
+    if not all(role in roles for role in wanted if role.startswith("average")):
+        roles = {role: column for role, column in roles.items() if role == "label"}
+    if roles or labels == "optional":
+        return roles
+    if len(free) == 1 and columns.key(free[0]) not in columns.AVERAGE + columns.STD:
+        logger.info(f"{source}: taking the labels from column {free[0]!r}.")
+        return {"label": free[0]}
+    raise InputError(
+        f"{source}: found no column of labels or confidences"
+        f"{f' for task {task.name}' if task else ''}. {columns.listing(names)} "
+        "Name the labels with --label-column."
+    )
+
+
+def _posts(table: pd.DataFrame, roles: dict[str, str], source: str, before: int) -> pd.DataFrame:
+    parts = {role: table[column] for role, column in roles.items()}
+    if "id" in parts:
+        parts["id"] = parts["id"].str.strip()
+    else:
+        numbers = pa.array(np.arange(before + 1, before + len(table) + 1)).cast(pa.large_string())
+        parts = {"id": pd.Series(numbers, table.index, "str"), **parts}
+    if "text" in parts and parts["text"].nbytes > MAX_POST_LENGTH:
+        lengths = parts["text"].str.len()
+        if lengths.max() > MAX_POST_LENGTH:
+            raise InputError(
+                f"{source}, line {lengths.idxmax()}: the post has {lengths.max():,} characters, "
+                f"and the limit is {MAX_POST_LENGTH:,}. Split it."
+            )
+    return pd.DataFrame(parts, copy=False)
+
+
+def _supervise(
+    posts: pd.DataFrame,
+    table: pd.DataFrame,
+    roles: dict[str, str],
+    source: str,
+    spellings: Spellings,
+) -> np.ndarray:
+    """Convert the labels and confidences in place, and return which rows have them."""
+    scores = [role for role in roles if role.partition("_")[0] in ("average", "std")]
+    for role in scores:
+        posts[role] = confidences(table[roles[role]], source)
+    if "label" in roles:
+        posts["label"] = spellings.unify(table[roles["label"]])
+        supervised = (posts["label"] != "").to_numpy()
+    elif scores:
+        supervised = posts[scores].notna().any(axis=1).to_numpy()
+    else:
+        return np.ones(len(posts), bool)
+    for role in scores:
+        missing = supervised & posts[role].isna().to_numpy()
+        if missing.any():
+            raise InputError(
+                f"{source}, line {posts.index[missing.argmax()]}: {roles[role]} is empty. "
+                "Give a number from 0 to 1, or remove the row."
+            )
+    return supervised

@@ -1,0 +1,54 @@
+"""Print results on standard output as a table, JSON or CSV."""
+
+import sys
+
+import pandas as pd
+
+from offenseval.report.escape import printable
+
+
+def show(frame: pd.DataFrame, form: str = "table", title: str = "", caption: str = "") -> None:
+    """Print a frame's columns. Only a table has the title above it and the caption below."""
+    if form == "table":
+        _table(frame, title, caption)
+    elif form == "json":
+        print(frame.to_json(orient="records"))
+    else:
+        frame.to_csv(sys.stdout, index=False)
+
+
+def _table(frame: pd.DataFrame, title: str, caption: str) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    # In a pipe, a row stays on one line.
+    console = Console(width=None if sys.stdout.isatty() else 10_000, highlight=False)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name, column in frame.items():
+        numeric = pd.api.types.is_numeric_dtype(column) and column.dtype != bool
+        table.add_column(
+            Text(printable(str(name))),
+            justify="right" if numeric else "left",
+            no_wrap=numeric,
+            overflow="fold",
+        )
+    for row in frame.itertuples(index=False):
+        table.add_row(*(Text(_cell(value)) for value in row))
+    if title:
+        console.print(Text(printable(title), "bold"))
+    console.print(table)
+    if caption:
+        console.print(Text(printable(caption), "dim"))
+    console.print()
+
+
+def _cell(value: object) -> str:
+    if pd.api.types.is_scalar(value) and pd.isna(value):  # type: ignore[arg-type]
+        return ""
+    if pd.api.types.is_float(value):
+        return f"{value:.3f}"
+    if pd.api.types.is_integer(value):
+        return f"{value:,}"
+    return printable(str(value)).replace("\n", "\\n")

@@ -1,0 +1,123 @@
+"""Macro-F1 and per-class figures, with bootstrap intervals.
+
+As in scikit-learn, the macro average is over the classes that are gold or predicted at least once.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from offenseval_features.exceptions import InputError
+
+RESAMPLES = 2_000
+LEVEL = 0.95
+_CELLS_AT_ONCE = 4_000_000
+
+Labels = Any  # a list, array or Series of labels
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure and its 95% percentile bootstrap interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def macro_f1(gold: Labels, predicted: Labels) -> float:
+    """Return the mean of the classes' F1.
+
+    >>> round(macro_f1(["OFF", "OFF", "NOT"], ["OFF", "NOT", "NOT"]), 3)
+    0.667
+    """
+    cells, counts, _ = _tally(gold, predicted)
+    return float(_macro_f1(cells[0], cells[1], counts[None])[0])
+
+
+def confusion(gold: Labels, predicted: Labels) -> pd.DataFrame:
+    """Return the count of posts for each gold label (rows) and predicted label (columns)."""
+    cells, counts, classes = _tally(gold, predicted)
+    matrix = np.zeros((len(classes), len(classes)), np.int64)
+    matrix[cells[0], cells[1]] = counts
+    return pd.DataFrame(matrix, classes.rename("gold"), classes.rename("predicted"))
+
+
+def per_class(gold: Labels, predicted: Labels) -> pd.DataFrame:
+    """Return the `label`, `precision`, `recall`, `f1` and gold `count` of each class."""
+    table = confusion(gold, predicted)
+    matrix = table.to_numpy()
+    hits, actual, called = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)
+    return pd.DataFrame(
+        {
+            "label": table.index.to_numpy(),
+            "precision": hits / np.maximum(called, 1),
+            "recall": hits / np.maximum(actual, 1),
+            "f1": 2 * hits / (actual + called),
+            "count": actual,
+        }
+    )
+
+
+def interval(gold: Labels, predicted: Labels, seed: int = 0) -> Estimate:
+    """Return macro-F1 and its interval."""
+    cells, counts, _ = _tally(gold, predicted)
+    return _estimate(_bootstrap(cells, counts, seed)[0])
+
+
+def paired_difference(gold: Labels, predicted: Labels, base: Labels, seed: int = 0) -> Estimate:
+    """Return the macro-F1 of `predicted` less that of `base`, both on the same resamples."""
+    cells, counts, _ = _tally(gold, predicted, base)
+    scores = _bootstrap(cells, counts, seed)
+    return _estimate(scores[0] - scores[1])
+
+
+def _tally(*columns: Labels) -> tuple[NDArray[np.intp], NDArray[np.intp], "pd.Index[Any]"]:
+    """Count each combination of labels that occurs. Returns them as columns of class numbers."""
+    lengths = [len(column) for column in columns]
+    if len(set(lengths)) > 1 or not lengths[0]:
+        raise InputError(f"Expected as many predictions as gold labels, and some; got {lengths}.")
+    coded = [pd.factorize(pd.Series(column), use_na_sentinel=False) for column in columns]
+    classes = pd.Index(sorted({label for _, found in coded for label in found}))
+    shape = (len(classes),) * len(columns)
+    numbers = tuple(classes.get_indexer(found)[codes] for codes, found in coded)
+    cells, counts = np.unique(np.ravel_multi_index(numbers, shape), return_counts=True)
+    return np.array(np.unravel_index(cells, shape)), counts, classes
+
+
+def _macro_f1(
+    gold: NDArray[np.intp], predicted: NDArray[np.intp], counts: NDArray[np.intp]
+) -> NDArray[np.float64]:
+    """Return macro-F1 for each row of `counts`, which counts the posts in each cell."""
+    size = int(max(gold.max(), predicted.max())) + 1
+    offsets = np.arange(len(counts))[:, None] * size
+
+    def total(classes: NDArray[np.intp], weights: NDArray[np.intp]) -> NDArray[Any]:
+        sums = np.bincount((offsets + classes).ravel(), weights.ravel(), len(counts) * size)
+        return sums.reshape(-1, size)
+
+    seen = total(gold, counts) + total(predicted, counts)
+    f1 = 2 * total(gold, counts * (gold == predicted)) / np.maximum(seen, 1)
+    return np.asarray(f1.sum(axis=1) / (seen > 0).sum(axis=1))
+
+
+def _bootstrap(cells: NDArray[np.intp], counts: NDArray[np.intp], seed: int) -> NDArray[np.float64]:
+    """Return each system's macro-F1 on the posts (first) and on each resample of them.
+
+    Resampling posts is one multinomial draw over the cells, so its cost ignores their number.
+    """
+    rng = np.random.default_rng(seed)
+    step = max(_CELLS_AT_ONCE // len(counts), 1)
+    scores = [[_macro_f1(cells[0], system, counts[None]) for system in cells[1:]]]
+    for done in range(0, RESAMPLES, step):
+        draws = rng.multinomial(counts.sum(), counts / counts.sum(), min(step, RESAMPLES - done))
+        scores.append([_macro_f1(cells[0], system, draws) for system in cells[1:]])
+    return np.concatenate(scores, axis=1)
+
+
+def _estimate(scores: NDArray[np.float64]) -> Estimate:
+    low, high = np.quantile(scores[1:], [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    return Estimate(float(scores[0]), float(low), float(high))
