@@ -1,0 +1,136 @@
+"""Write everything of `--output DIR`: tables, plots, the record of the run, and the page."""
+
+import json
+import logging
+import os
+import platform
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from offenseval.data.output import check_output, write_table
+from offenseval.report.markup import to_latex, to_markdown
+from offenseval_features.exceptions import InputError
+from offenseval_features.pretrained import file_checksum
+from offenseval_features.storage import PARTIAL_PREFIX, atomic
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+logger = logging.getLogger(__name__)
+
+PAGE = "report.html"
+RECORD = "record.json"
+_LIBRARIES = (
+    *("offenseval", "numpy", "scipy", "pandas", "scikit-learn", "numba", "spacy", "gensim"),
+    *("torch", "lightgbm", "matplotlib"),
+)
+
+
+def check_folder(folder: Path | str) -> None:
+    """Refuse a place where no report can be written. Call it before long work."""
+    path = Path(folder).absolute()
+    nearest = next(place for place in (path, *path.parents) if place.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file. Give --output a folder.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"{nearest} cannot be written to. Give --output another folder.")
+
+
+def write_report(
+    folder: Path | str,
+    title: str,
+    *,
+    tables: Mapping[str, pd.DataFrame] | None = None,
+    figures: Mapping[str, "Figure"] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    inputs: Iterable[Path | str | None] = (),
+    mistakes: pd.DataFrame | None = None,
+    notes: Iterable[str] = (),
+) -> Path:
+    """Write a report, whole or not at all, and return the path of its page.
+
+    Each table becomes NAME.csv, .tex and .md, and each figure NAME.pdf and .png. `mistakes` comes
+    from `find_mistakes`. Files of other names that the folder already holds are left alone.
+    """
+    check_folder(folder)
+    folder = Path(folder).resolve()
+    sources = list(dict.fromkeys(Path(path) for path in inputs if path))
+    record = _record(title, notes, settings or {}, sources)
+
+    def fill(partial: Path) -> None:
+        _write_files(partial, record, tables or {}, figures or {}, mistakes)
+
+    if folder.exists():
+        with TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=folder) as scratch:
+            fill(Path(scratch))
+            moves = {file: folder / file.name for file in Path(scratch).iterdir()}
+            for target in moves.values():
+                check_output(target, sources)
+                if target.is_dir():
+                    raise InputError(f"{target} is a folder. Give --output another place.")
+            for file, target in moves.items():
+                file.replace(target)
+    else:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with atomic(folder) as partial:
+            partial.mkdir()
+            fill(partial)
+    logger.info(f"Wrote the report: {folder / PAGE}")
+    return folder / PAGE
+
+
+def _record(
+    title: str, notes: Iterable[str], settings: Mapping[str, Any], inputs: list[Path]
+) -> dict[str, Any]:
+    versions = {"python": platform.python_version()}
+    for library in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    return {
+        "title": title,
+        "notes": list(notes),
+        "settings": json.loads(json.dumps(dict(settings), default=_plain)),
+        "versions": versions,
+        # A pipe has been read already, and cannot be read again.
+        "inputs": [
+            {"path": str(path), "sha256": file_checksum(path) if path.is_file() else None}
+            for path in inputs
+        ],
+    }
+
+
+def _plain(value: Any) -> object:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _write_files(
+    folder: Path,
+    record: dict[str, Any],
+    tables: Mapping[str, pd.DataFrame],
+    figures: Mapping[str, "Figure"],
+    mistakes: pd.DataFrame | None,
+) -> None:
+    from offenseval.report.mistakes import MOST_SHOWN
+    from offenseval.report.page import to_html
+    from offenseval.report.style import render
+
+    typeset = dict(tables)
+    for name, frame in tables.items():
+        write_table(frame, folder / f"{name}.csv")
+    if mistakes is not None:
+        write_table(mistakes.drop(columns="shares"), folder / "mistakes.csv")
+        typeset["mistakes"] = mistakes.drop(columns="shares").head(MOST_SHOWN)
+    for name, frame in typeset.items():
+        (folder / f"{name}.tex").write_text(to_latex(frame), "utf-8")
+        (folder / f"{name}.md").write_text(to_markdown(frame), "utf-8")
+    for name, figure in figures.items():
+        for form in ("pdf", "png"):
+            (folder / f"{name}.{form}").write_bytes(render(figure, form))
+    (folder / RECORD).write_text(json.dumps(record, indent=2) + "\n", "utf-8")
+    (folder / PAGE).write_text(to_html(record, tables, figures, mistakes), "utf-8")

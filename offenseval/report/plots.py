@@ -1,0 +1,132 @@
+"""Plots of a study's rows: threshold curves, and scores with their intervals."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from offenseval.report.style import (
+    COLOURS,
+    GREY,
+    MARKERS,
+    legend_below,
+    new_figure,
+    short,
+    styled,
+)
+
+MOST_ROWS = 40
+_ROW_HEIGHT = 0.17  # inches
+
+
+@styled()
+def threshold_curves(frame: pd.DataFrame) -> Figure:
+    """Plot `macro_f1` against `threshold`: a panel a `task`, a line a `validation` and `strategy`."""
+    tasks = frame.groupby("task", sort=False)
+    validations = list(frame["validation"].unique())
+    strategies = list(frame["strategy"].unique())
+    figure = new_figure(
+        "Macro-F1 at each threshold on the average confidence. A ring marks each curve's best.",
+        height=2.3 * len(tasks) + 0.17 * len(validations) * len(strategies),
+    )
+    panels = figure.subplots(len(tasks), squeeze=False)[:, 0]
+    for axes, (task, rows) in zip(panels, tasks, strict=True):
+        for (validation, strategy), curve in rows.groupby(["validation", "strategy"], sort=False):
+            curve = curve.dropna(subset="macro_f1").sort_values("threshold")
+            colour = COLOURS[validations.index(validation) % len(COLOURS)]
+            first = strategy == strategies[0]
+            axes.plot(
+                curve["threshold"],
+                curve["macro_f1"],
+                color=colour,
+                linestyle="-" if first else "--",
+                marker=MARKERS[validations.index(validation) % len(MARKERS)],
+                markerfacecolor=colour if first else "white",
+                markeredgewidth=0.7,
+                markersize=3,
+                markevery=max(1, len(curve) // 12),
+                gid=f"{short(validation)}, {strategy}",
+            )
+            best = curve[curve["macro_f1"] == curve["macro_f1"].max()]
+            middle = best.iloc[(len(best) - 1) // 2 :].head(1)
+            axes.scatter(
+                middle["threshold"], middle["macro_f1"], 70, facecolor="none", edgecolor=colour
+            )
+        axes.set(title=f"Task {task}", xlabel="Threshold", ylabel="Macro-F1")
+        axes.grid()
+    legend_below(figure, max(panels, key=lambda axes: len(axes.get_lines())), columns=1)
+    return figure
+
+
+def ablation(frame: pd.DataFrame) -> Figure:
+    """Plot each row's `macro_f1` from `low` to `high`, a panel a `study`, its base first."""
+    return _intervals(
+        frame.rename(columns={"features": "name", "macro_f1": "value"}),
+        "Macro-F1 of each set of features, with its 95% bootstrap interval. "
+        "The dotted line is the base of that half.",
+        "Macro-F1",
+        reference="first",
+    )
+
+
+def differences(frame: pd.DataFrame) -> Figure:
+    """Plot each row's `difference` from its base, from `difference_low` to `difference_high`."""
+    names = {"features": "name", "difference": "value"}
+    names |= {"difference_low": "low", "difference_high": "high"}
+    return _intervals(
+        frame.dropna(subset="difference")[["study", *names]].rename(columns=names),
+        "Paired difference from the base, with its 95% bootstrap interval. A hollow point's "
+        "interval holds zero: these posts cannot tell that row from its base.",
+        "Change in macro-F1",
+        reference="zero",
+    )
+
+
+def scores(frame: pd.DataFrame, name: str = "method") -> Figure:
+    """Plot `macro_f1` by the column `name`, from `low` to `high` where the frame has those."""
+    rows = frame.reindex(columns=[name, "macro_f1", "low", "high"]).head(MOST_ROWS)
+    caption = f"Macro-F1 by {name}"
+    if rows["low"].notna().any():
+        caption += ", with its 95% interval"
+    if len(frame) > len(rows):
+        caption += f" (the first {len(rows)} of {len(frame):,})"
+    rows = rows.set_axis(["name", "value", "low", "high"], axis=1)
+    return _intervals(rows.assign(study=""), f"{caption}.", "Macro-F1")
+
+
+@styled()
+def _intervals(frame: pd.DataFrame, caption: str, axis: str, reference: str = "") -> Figure:
+    studies = [rows for _, rows in frame.groupby("study", sort=False)] or [frame]
+    heights = [len(rows) + 0.4 for rows in studies]
+    figure = new_figure(caption, _ROW_HEIGHT * sum(heights) + 0.25 * len(studies) + 0.45)
+    panels = figure.subplots(len(studies), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    for number, (axes, rows) in enumerate(zip(panels, studies, strict=True)):
+        if len(rows):
+            _interval_panel(axes, rows, COLOURS[number % len(COLOURS)], reference)
+    panels[-1].set_xlabel(axis)
+    panels[-1].xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    return figure
+
+
+def _interval_panel(axes: Axes, rows: pd.DataFrame, colour: str, reference: str) -> None:
+    places = range(len(rows))
+    values, low, high = (rows[column].astype(float) for column in ("value", "low", "high"))
+    hollow = (low <= 0) & (high >= 0) & (reference == "zero")
+    if reference:
+        line = 0 if reference == "zero" else values.iloc[0]
+        axes.axvline(line, color=GREY, linestyle=":", linewidth=0.9)
+    axes.hlines(places, low, high, color=colour)
+    faces = ["white" if empty else colour for empty in hollow]
+    axes.scatter(values, places, 16, facecolor=faces, edgecolor=colour, zorder=3)
+    axes.set_yticks(places, [short(name, 24) for name in rows["name"]])
+    axes.set_ylim(len(rows) - 0.3, -0.7)
+    axes.set_title(short(rows["study"].iloc[0]).capitalize())
+    axes.grid(axis="x")
+    axes.spines["left"].set_visible(False)
+    axes.tick_params(axis="y", length=0)
+
+    figures = axes.secondary_yaxis("right")
+    form = "+.3f" if reference == "zero" else ".3f"
+    figures.set_yticks(places, [format(value, form).replace("-", "−") for value in values])
+    figures.spines["right"].set_visible(False)
+    figures.tick_params(length=0, labelcolor=GREY)
