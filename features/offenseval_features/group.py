@@ -28,7 +28,6 @@ class FeatureGroup(TransformerMixin, BaseEstimator, ABC):
 
     scale: bool
 
-    @abstractmethod
     def _fit(self, texts: list[str]) -> None:
         """Learn what the columns need."""
 
@@ -54,13 +53,14 @@ class FeatureGroup(TransformerMixin, BaseEstimator, ABC):
         self.scale_ = 1.0
         if self.scale:
             step = max(1, len(posts) // SCALING_POSTS)
-            self.scale_ = 1 / (_spread(self._transform(posts[::step])) or 1.0)
+            self.scale_ = 1 / (spread(self._transform(posts[::step])) or 1.0)
         return self
 
     def transform(self, texts: Iterable[Any]) -> Matrix:
         """Return one float32 row for each text."""
         check_is_fitted(self, "scale_")
-        return self._transform(as_texts(texts)).astype(np.float32) * np.float32(self.scale_)
+        block = self._transform(as_texts(texts)).astype(np.float32, copy=False)
+        return block * np.float32(self.scale_)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """Return the names of the columns."""
@@ -84,7 +84,7 @@ class FeatureGroup(TransformerMixin, BaseEstimator, ABC):
         return tags
 
 
-def _spread(block: Matrix) -> float:
+def spread(block: Matrix) -> float:
     """Return the root of the sum of the columns' variances."""
     block = block.astype(np.float64)
     squares = block.power(2) if sparse.issparse(block) else block**2

@@ -38,7 +38,16 @@ def known_groups() -> dict[str, tuple[str, dict[str, Any]]]:
 
 
 def make_group(name: str, **parameters: Any) -> FeatureGroup:
-    """Return the unfitted group of that name."""
+    """Return the unfitted group of that name, or of a class given as `module:Class`."""
+    if ":" in name:
+        try:
+            outside: type[FeatureGroup] = resolve_name(name)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(
+                f"The feature group {name} cannot be imported ({error}). "
+                "Install its module, or add its folder to PYTHONPATH."
+            ) from error
+        return outside(**parameters)
     table = GROUPS if name in GROUPS else known_groups()
     if name not in table:
         raise InputError(f"There is no feature group {name!r}. Choose from: {', '.join(table)}.")

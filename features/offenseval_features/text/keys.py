@@ -1,0 +1,145 @@
+"""Strings as 63-bit keys, and a hash table from keys to numbers."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offenseval_features.text.kernels import Buffer, Kernel, inline, multiply_add
+
+Integers: TypeAlias = NDArray[Any]
+
+MULTIPLIER = 0x5851F42D4C957F2D
+MIXER = 0x2545F4914F6CDD1D
+# A slot holds the low 41 bits of the mixed key above its value plus one; 0 is an empty slot.
+VALUE_BITS = 22
+VALUE_MASK = 2**VALUE_BITS - 1
+CHECK_MASK = 2**41 - 1
+MAX_VALUE = VALUE_MASK - 1
+
+
+@inline
+def extend(key: Any, code: Any) -> Any:
+    """Return the key of a string with one more character. The empty string's key is 0."""
+    return multiply_add(key, MULTIPLIER, code)
+
+
+def key_of(text: str) -> int:
+    """Return the key of one string."""
+    key = 0
+    for character in text:
+        key = extend(key, ord(character))
+    return key
+
+
+@inline
+def _place(key: Any) -> tuple[Any, Any]:
+    mixed = multiply_add(key, MIXER, 0)
+    return mixed >> 40, mixed & CHECK_MASK
+
+
+@inline
+def find(index: Buffer, key: int) -> int:
+    """Return the value of a key, or -1."""
+    slot, check = _place(key)
+    while True:
+        entry: int = index[slot & (len(index) - 1)]
+        if entry == 0:
+            return -1
+        if entry >> VALUE_BITS == check:
+            return (entry & VALUE_MASK) - 1
+        slot += 1
+
+
+def build_index(keys: Integers, values: Integers | None = None) -> Integers:
+    """Return a table for `find`. Values default to positions; a repeated key keeps its first."""
+    index = np.zeros(1 << int(2.5 * len(keys) + 1).bit_length(), np.int64)
+    slots, checks = _place(keys)
+    entries = checks << VALUE_BITS | (np.arange(len(keys)) if values is None else values) + 1
+    # Of several writes to a slot the last stays, so the first keys go last.
+    slots, entries = slots[::-1], entries[::-1]
+    while len(slots):
+        slots = slots & (len(index) - 1)
+        free = index[slots] == 0
+        index[slots[free]] = entries[free]
+        displaced = (index[slots] ^ entries) >> VALUE_BITS != 0
+        slots, entries = slots[displaced] + 1, entries[displaced]
+    return index
+
+
+@Kernel
+def _find_all(index: Buffer, keys: Buffer, values: Buffer) -> int:
+    for position in range(len(keys)):
+        values[position] = find(index, keys[position])
+    return 0
+
+
+def find_all(index: Integers, keys: Integers) -> Integers:
+    """Return the value of each key, or -1."""
+    values = np.empty(len(keys), np.int64)
+    _find_all(len(keys), index, keys, values)
+    return values
+
+
+def code_points(text: str) -> Integers:
+    """Return a string's characters as numbers."""
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
+
+
+class Strings(NamedTuple):
+    """Many strings without line feeds, as one array in which a line feed ends each."""
+
+    codes: Integers
+    bounds: Integers
+
+    @classmethod
+    def parse(cls, lines: str) -> "Strings":
+        """Return the strings of a text in which each is a line."""
+        codes = code_points(lines)
+        return cls(codes, np.append(0, np.flatnonzero(codes == ord("\n")) + 1))
+
+    @classmethod
+    def of(cls, strings: Sequence[str]) -> "Strings":
+        """Pack `strings`."""
+        return cls.parse(as_lines(strings))
+
+    def sizes(self) -> Integers:
+        """Return the strings' lengths."""
+        return np.diff(self.bounds) - 1
+
+    def prefix_keys(self) -> Iterator[tuple[Integers, Integers]]:
+        """For each length in turn, yield which strings reach it and their keys so far."""
+        sizes, keys = self.sizes(), np.zeros(len(self.bounds) - 1, np.int64)
+        members = np.arange(len(sizes))
+        for position in range(sizes.max(initial=0)):
+            longer = sizes[members] > position
+            members = members[longer]
+            keys = extend(keys[longer], self.codes[self.bounds[members] + position])
+            yield members, keys
+
+    def keys(self) -> Integers:
+        """Return each string's key."""
+        keys = np.zeros(len(self.bounds) - 1, np.int64)
+        for members, so_far in self.prefix_keys():
+            keys[members] = so_far
+        return keys
+
+
+def as_lines(strings: Sequence[str]) -> str:
+    """Return a text in which each string is a line."""
+    return "\n".join(strings) + "\n" * (len(strings) > 0)
+
+
+def from_lines(lines: str) -> list[str]:
+    """Undo `as_lines`."""
+    return lines.split("\n")[:-1]
+
+
+def gather(codes: Integers, starts: Integers, sizes: Integers) -> list[str]:
+    """Return the strings at `starts` in an array of characters."""
+    ends = np.cumsum(sizes + 1)
+    places = np.repeat(starts - (ends - sizes - 1), sizes + 1) + np.arange(ends[-1:].sum())
+    picked = codes.take(places, mode="clip")
+    picked[ends - 1] = ord("\n")
+    return from_lines((picked & 0x1FFFFF).astype("<i4").tobytes().decode("utf-32-le"))

@@ -1,0 +1,146 @@
+"""The words that a tokeniser knows, with how common each is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from offenseval_features.text.characters import CODE, GUISE_SHIFT, LETTER, TABLE_SIZE
+from offenseval_features.text.keys import (
+    Integers,
+    Strings,
+    as_lines,
+    build_index,
+    extend,
+    find_all,
+    from_lines,
+)
+from offenseval_features.text.respell import (
+    BY_FIRST,
+    BY_LAST,
+    PREFIX,
+    SKELETON,
+    Guesses,
+    skeleton_of,
+)
+
+COST_STEPS = 8  # costs are stored in eighths of a nat
+COMMON_WORDS = 30_000  # only the commonest words are guessed behind a disguise
+MAX_WORDS = 1_000_000
+MIN_COUNT = 2
+VOCABULARY_SHARE = 0.3  # of a word's frequency, the part that comes from its rank among the vectors
+ZIPF = 0.08  # the frequency of the commonest word
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """Words, commonest first.
+
+    `starred` lists the words that people hide behind stars, which are tried first for "s***".
+    """
+
+    lines: str = ""
+    costs: Integers = field(default_factory=lambda: np.zeros(0, np.uint8))
+    starred: Integers = field(default_factory=lambda: np.zeros(0, np.int32))
+
+    @classmethod
+    def learn(cls, words: Sequence[str], counts: Integers, vocabulary: Sequence[str]) -> "Lexicon":
+        """Keep the words seen twice or more, and a wider `vocabulary` that is in order of rank."""
+        share = VOCABULARY_SHARE if vocabulary else 0
+        frequency = {word: share * ZIPF / rank for rank, word in enumerate(vocabulary, 1)}
+        # A small set of posts overstates how common its words are.
+        per_use = (1 - share) / (int(counts.sum()) + 100_000)
+        for word, count in zip(words, counts.tolist(), strict=True):
+            if count >= MIN_COUNT or word in frequency:
+                frequency[word] = frequency.get(word, 0) + (count - 0.9) * per_use
+        costs = np.rint(-COST_STEPS * np.log(np.array(list(frequency.values()))))
+        kept = sorted(zip(costs.tolist(), frequency, strict=True))[:MAX_WORDS]
+        return cls(as_lines([w for _, w in kept]), np.array([c for c, _ in kept], np.uint8))
+
+    def __len__(self) -> int:
+        return len(self.costs)
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The words themselves."""
+        return from_lines(self.lines)
+
+    @cached_property
+    def strings(self) -> Strings:
+        """The words as arrays."""
+        return Strings.parse(self.lines)
+
+    @cached_property
+    def index(self) -> Integers:
+        """The table from a word's key to its number."""
+        return build_index(self.strings.keys())
+
+    def find(self, words: Sequence[str]) -> Integers:
+        """Return each word's number, or -1."""
+        return find_all(self.index, Strings.of(words).keys())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Lexicon, (self.lines, self.costs, self.starred)
+
+    def guesses(self, table: Integers) -> Guesses:
+        """Index the common words that are made of letters, under the rules in `table`."""
+        bounds = self.strings.bounds[: COMMON_WORDS + 1]
+        codes = self.strings.codes[: bounds[-1]]
+        entries = table[np.minimum(codes, TABLE_SIZE - 1)]
+        sizes = np.diff(bounds)
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        # Each word has one line feed. A letter three times running marks a stretched spelling.
+        flaws = entries & LETTER == 0
+        flaws[2:] |= (codes[2:] == codes[1:-1]) & (codes[2:] == codes[:-2])
+        sound = np.bincount(owners[flaws], minlength=len(sizes)) == 1
+        members = np.flatnonzero(sound)
+        kept = sound[owners]
+        bounds = np.append(0, np.cumsum(sizes[members]))
+
+        letters = (entries[kept] >> GUISE_SHIFT & CODE).astype(np.int32)
+        words = Strings(codes[kept], bounds)
+        prefixes = [keys for _, keys in words.prefix_keys()]
+        keys = np.concatenate([words.keys(), *prefixes])
+        # Neighbours in the list often share a prefix, and sorting drops the repeats quickly.
+        prefix_keys = np.sort(keys[len(members) :])
+        prefix_keys = prefix_keys[np.diff(prefix_keys, prepend=-1) != 0]
+        common = build_index(
+            np.append(keys[: len(members)], prefix_keys),
+            np.append(members, np.full(len(prefix_keys), PREFIX)),
+        )
+        families, following = self._families(letters, bounds, members)
+        costs = self.costs.astype(np.float32) / COST_STEPS
+        return Guesses(costs, common, families, following, members, letters, bounds)
+
+    def _families(
+        self, letters: Integers, bounds: Integers, members: Integers
+    ) -> tuple[Integers, Integers]:
+        """Chain the members that share a skeleton, or a length and a first or last letter."""
+        skeletons: Any = skeleton_of(letters.astype(np.int64))  # type: ignore[arg-type]
+        firsts, sizes = bounds[:-1], np.diff(bounds) - 1
+        by_skeleton = np.full(len(members), SKELETON)
+        fresh = np.diff(skeletons, prepend=0) != 0
+        for position in range(sizes.max(initial=0)):
+            reach = np.flatnonzero(sizes > position)
+            reach = reach[fresh[firsts[reach] + position]]
+            by_skeleton[reach] = extend(by_skeleton[reach], skeletons[firsts[reach] + position])
+
+        in_order = np.arange(len(members))
+        favour = np.full(len(self), len(self.starred))
+        favour[self.starred] = np.arange(len(self.starred))
+        for_stars = np.argsort(favour[members], kind="stable")
+        following = np.full((BY_LAST + 1, len(members)), -1, np.int32)
+        head_keys, heads = [], []
+        for kind, keys, order in (
+            (SKELETON, by_skeleton, in_order),
+            (BY_FIRST, extend(extend(BY_FIRST, 0) + sizes, skeletons[firsts]), for_stars),
+            (BY_LAST, extend(extend(BY_LAST, 0) + sizes, skeletons[firsts + sizes - 1]), for_stars),
+        ):
+            order = order[np.argsort(keys[order], kind="stable")]
+            is_head = np.diff(keys[order], prepend=-1) != 0
+            following[kind, order[:-1]] = np.where(is_head[1:], -1, order[1:])
+            heads.append(order[is_head])
+            head_keys.append(keys[heads[-1]])
+        return build_index(np.concatenate(head_keys), np.concatenate(heads)), following

@@ -1,0 +1,307 @@
+"""Turn a post's pieces into tokens, undoing a disguise where that is the likelier reading."""
+
+from typing import NamedTuple
+
+from offenseval_features.text.characters import (
+    DIGIT,
+    IN_WORD,
+    LETTER,
+    MASK,
+    ODD,
+    STAR,
+    SYMBOL,
+    guise_of,
+)
+from offenseval_features.text.kernels import Buffer, Kernel, inline, step
+from offenseval_features.text.keys import find
+from offenseval_features.text.respell import (
+    NEVER,
+    PREFIX,
+    Guesses,
+    by_edit,
+    by_parts,
+    by_skeleton,
+    by_stars,
+)
+from offenseval_features.text.scan import (
+    CLITIC,
+    CUT,
+    END,
+    FLAGS,
+    HANDLE,
+    HANDLE_CUT,
+    HANDLE_KEY,
+    HANDLE_SIZE,
+    KEY,
+    LINK,
+    LINK_CUT,
+    LINK_SIZE,
+    MAX_WORD,
+    NAME,
+    SIZE,
+    START,
+    STRETCHED,
+    WORD,
+    extend_by,
+    is_quantity,
+    put,
+    scan,
+)
+
+# Costs in nats, as in `respell`.
+RARE = 13.0  # a known word that costs more may be a disguise, and counts as no dearer than KNOWN
+KNOWN = 14.5
+UNKNOWN = 10.0
+UNKNOWN_PER_LETTER = 2.0
+NAME_DISCOUNT = 6.0
+GUISE = 2.0
+SPLIT = 7.0
+RUN_TOGETHER = 3.0
+EDGE_STARS = 5.0
+MAX_SPLIT_PIECES = 5
+
+
+class Reader(NamedTuple):
+    """All that the kernel knows of a language."""
+
+    table: Buffer
+    known: Buffer  # key -> word
+    guesses: Guesses
+    repairs: bool
+
+
+class Workspace(NamedTuple):
+    """The kernel's buffers. After a call, `tokens` and `chars` hold its result."""
+
+    chars: Buffer
+    pieces: Buffer
+    tokens: Buffer
+    plain: Buffer
+    totals: Buffer
+    path: Buffer
+
+
+@Kernel
+def read_posts(
+    text: Buffer, bounds: Buffer, reader: Reader, space: Workspace, offsets: Buffer
+) -> int:
+    """Tokenise the posts at `bounds`. Post i gets the tokens from `offsets[i]` to the next."""
+    pieces = space.pieces
+    used, count = LINK_CUT + LINK_SIZE, 0
+    offsets[0] = 0
+    for post in range(len(bounds) - 1):
+        total, used = scan(
+            text, bounds[post], bounds[post + 1], reader.table, space.chars, used, pieces
+        )
+        for piece in range(total):
+            pieces[piece, WORD] = find(reader.known, pieces[piece, KEY])
+        piece = 0
+        while piece < total:
+            last, after = piece, count
+            flags, word = pieces[piece, FLAGS], pieces[piece, WORD]
+            if reader.repairs and flags & IN_WORD and pieces[piece, KEY] != HANDLE_KEY:
+                if piece + 1 < total and _may_join(pieces, piece, reader.guesses):
+                    last, after = _join(text, piece, total, reader, space, count)
+                if after == count and (
+                    word < 0 or flags & (ODD | STRETCHED) or reader.guesses.costs[word] > RARE
+                ):
+                    limit = _cost(pieces, piece, reader.guesses)
+                    after = _repair(piece, piece, limit, reader, space, count)
+            if after == count:
+                after = _keep(piece, offsets[post], reader, space, count)
+            piece, count = last + 1, after
+        offsets[post + 1] = count
+    return count
+
+
+@inline
+def _keep(piece: int, first: int, reader: Reader, space: Workspace, count: int) -> int:
+    pieces, tokens = space.pieces, space.tokens
+    key, word = pieces[piece, KEY], pieces[piece, WORD]
+    cut, size = pieces[piece, CUT], pieces[piece, SIZE]
+    if pieces[piece, FLAGS] & HANDLE:
+        key, word, cut, size = HANDLE_KEY, find(reader.known, HANDLE_KEY), HANDLE_CUT, HANDLE_SIZE
+    # Fifty handles or emoji in a row say no more than two.
+    if (
+        reader.repairs
+        and count - first >= 2
+        and tokens[count - 1, KEY] == key
+        and tokens[count - 2, KEY] == key
+    ):
+        tokens[count - 1, END] = pieces[piece, END]
+        return count
+    put(tokens, count, key, word, cut, size, pieces[piece, START], pieces[piece, END])
+    return count + 1
+
+
+@inline
+def _cost(pieces: Buffer, piece: int, guesses: Guesses) -> float:
+    """Return the cost of reading a piece as it stands."""
+    word = pieces[piece, WORD]
+    cost: float
+    if word >= 0:
+        cost = min(float(guesses.costs[word]), KNOWN)
+    else:
+        cost = UNKNOWN + UNKNOWN_PER_LETTER * pieces[piece, SIZE]
+    return cost
+
+
+@inline
+def _adjacent(pieces: Buffer, piece: int, max_gap: int) -> bool:
+    gap: int = pieces[piece + 1, START] - pieces[piece, END]
+    return gap <= max_gap and not pieces[piece + 1, FLAGS] & (SYMBOL | HANDLE | LINK | CLITIC)
+
+
+@inline
+def _may_join(pieces: Buffer, piece: int, guesses: Guesses) -> bool:
+    both = _cost(pieces, piece, guesses) + _cost(pieces, piece + 1, guesses)
+    letters = pieces[piece, SIZE] + pieces[piece + 1, SIZE] == 2
+    return (both > SPLIT + 7.0 or letters) and _adjacent(pieces, piece, 3)
+
+
+@step
+def _join(
+    text: Buffer, first: int, total: int, reader: Reader, space: Workspace, count: int
+) -> tuple[int, int]:
+    """Read several pieces as one word. Return the last piece taken and the new count of tokens."""
+    pieces, guesses = space.pieces, reader.guesses
+    gap = pieces[first + 1, START] - pieces[first, END]
+    mark = text[pieces[first, END]]
+
+    # Spaced or dotted letters: "i d i o t". The run ends where the gap changes.
+    last, apart = first, _cost(pieces, first, guesses)
+    while (
+        last + 1 < total
+        and last + 1 - first < MAX_WORD
+        and pieces[last, SIZE] == 1
+        and pieces[last + 1, SIZE] == 1
+        and _adjacent(pieces, last, 3)
+        and pieces[last + 1, START] - pieces[last, END] == gap
+        and text[pieces[last, END]] == mark
+    ):
+        last += 1
+        apart += _cost(pieces, last, guesses)
+    if last - first >= 2:
+        after = _repair(first, last, apart, reader, space, count)
+        if after > count:
+            return last, after
+
+    # A word split in places: "mot herfuc ker".
+    word, taken, gain = -1, first, 0.0
+    last, apart, key = first, _cost(pieces, first, guesses), pieces[first, KEY]
+    while last + 1 < min(total, first + MAX_SPLIT_PIECES) and _adjacent(pieces, last, 1):
+        last += 1
+        apart += _cost(pieces, last, guesses)
+        key = extend_by(key, space.chars, pieces[last, CUT], pieces[last, SIZE])
+        found = find(guesses.common, key)
+        if found < 0:
+            break
+        if found != PREFIX and apart - guesses.costs[found] - SPLIT > gain:
+            word, taken, gain = found, last, apart - guesses.costs[found] - SPLIT
+
+    # A dash or a dot in a letter's place: "f-ck".
+    head, size = pieces[first, SIZE], pieces[first, SIZE] + pieces[first + 1, SIZE]
+    signs = (pieces[first, FLAGS] | pieces[first + 1, FLAGS]) & DIGIT
+    if word < 0 and gap == 1 and mark > 32 and 3 <= size <= 8 and not signs:
+        for place in range(size):
+            guise = guise_of(space.chars[pieces[first, CUT] + place])
+            space.plain[place + (place >= head)] = guise
+        space.plain[head] = STAR
+        found, cost = by_stars(space.plain, size + 1, guesses)
+        apart = _cost(pieces, first, guesses) + _cost(pieces, first + 1, guesses)
+        if cost + SPLIT + 2 * GUISE < apart:
+            word, taken = found, first + 1
+
+    if word < 0:
+        return first, count
+    put(space.tokens, count, -1, word, 0, 0, pieces[first, START], pieces[taken, END])
+    return taken, count + 1
+
+
+@step
+def _repair(
+    first: int, last: int, limit: float, reader: Reader, space: Workspace, count: int
+) -> int:
+    """Write the words that the pieces spell, if that costs under `limit`. Return the new count."""
+    pieces, chars, plain, guesses = space.pieces, space.chars, space.plain, reader.guesses
+    cut, flags = pieces[first, CUT], pieces[first, FLAGS]
+    size = pieces[last, CUT] + pieces[last, SIZE] - cut
+    start, end = pieces[first, START], pieces[last, END]
+    if size < 2 or is_quantity(chars, cut, size):
+        return count
+    spaced = last > first
+    strange = spaced or pieces[first, WORD] < 0
+    stars = odd = 0
+    for place in range(size):
+        plain[place] = guise_of(chars[cut + place])
+        stars += plain[place] == STAR
+        odd |= chars[cut + place] & ODD
+    price = GUISE * (odd != 0)
+
+    if stars:
+        word, cost = _unstar(cut, size, stars, reader, space)
+    else:
+        word, cost = by_skeleton(plain, size, guesses)
+    if spaced:
+        whole = find(reader.known, extend_by(0, chars, cut, size))
+        if whole >= 0 and not odd and guesses.costs[whole] < cost:
+            word, cost = whole, float(guesses.costs[whole])
+    if cost + price < limit:
+        limit = cost + price
+    else:
+        word = -1
+
+    if not flags & HANDLE:
+        if flags & NAME and word < 0 and not (odd or spaced):
+            limit -= NAME_DISCOUNT
+        for edit in range(1 + strange if size >= 4 and not (stars or spaced) else 0):
+            found, cost = by_edit(plain, size, edit == 0, guesses)
+            if cost + price < limit:
+                word, limit = found, cost + price
+        bound = limit - price - RUN_TOGETHER * (not spaced)
+        if strange and size >= 4 - spaced:
+            cost = by_parts(plain, chars, cut, size, bound, guesses, space.totals, space.path)
+            if cost < bound:
+                return _put_parts(size, start, end, space, count)
+
+    if word < 0:
+        return count
+    put(space.tokens, count, -1, word, 0, 0, start, end)
+    return count + 1
+
+
+@step
+def _unstar(cut: int, size: int, stars: int, reader: Reader, space: Workspace) -> tuple[int, float]:
+    """Guess a word with stars, which at its ends may be emphasis or a footnote: "*hit", "note*"."""
+    plain = space.plain
+    if stars == size:
+        return -1, NEVER
+    word, cost = by_stars(plain, size, reader.guesses)
+    lead = 0
+    while plain[lead] == STAR:
+        lead += 1
+    bare = find(reader.known, extend_by(0, space.chars, cut + lead, size - stars))
+    if bare >= 0 and size > 2 * stars and space.chars[cut + lead] & (LETTER | MASK):
+        bare_cost = float(reader.guesses.costs[bare])
+        if bare_cost < cost + EDGE_STARS:
+            return bare, bare_cost
+    return word, cost
+
+
+@step
+def _put_parts(size: int, start: int, end: int, space: Workspace, count: int) -> int:
+    """Write the words that `by_parts` found, sharing out the span among them."""
+    after, place = count, size
+    while place > 0:
+        after += space.path[place, 1] >= 0
+        place = space.path[place, 0]
+    row, place, span = after, size, end - start
+    while place > 0:
+        begin, word = space.path[place, 0], space.path[place, 1]
+        if word >= 0:
+            row -= 1
+            left = start + (begin * (span - 1) + size - 2) // (size - 1)
+            right = start + (place - 1) * (span - 1) // (size - 1) + 1
+            put(space.tokens, row, -1, word, 0, 0, left, right)
+        place = begin
+    return after

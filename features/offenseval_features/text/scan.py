@@ -1,0 +1,235 @@
+"""Cut a post into pieces: words as typed, emoji, handles and links, in their normal form."""
+
+from offenseval_features.text.characters import (
+    CODE,
+    DIGIT,
+    IGNORED,
+    IN_WORD,
+    LETTER,
+    MASK,
+    NOT_FIRST,
+    NOT_LAST,
+    SEVERAL,
+    STAR,
+    SYMBOL,
+    UPPER,
+    entry_of,
+    guise_of,
+)
+from offenseval_features.text.kernels import Buffer, inline, step
+from offenseval_features.text.keys import extend, key_of
+
+# The columns of a row of pieces or of tokens. CUT and SIZE place its characters in the buffer,
+# START and END place it in the batch's text, and WORD is its number in the lexicon, or -1.
+KEY, WORD, CUT, SIZE, START, END, FLAGS = range(7)
+COLUMNS = 7
+
+MAX_WORD = 64  # a longer run is cut, which keeps every repair's cost bounded
+STRETCHED = 1 << 52
+HANDLE = 1 << 53
+NAME = 1 << 54  # written with one capital, at its start
+CLITIC = 1 << 55
+LINK = 1 << 56
+
+# Every buffer of characters starts with these.
+PLACEHOLDERS = "@userurl"
+HANDLE_CUT, HANDLE_SIZE, HANDLE_KEY = 0, 5, key_of("@user")
+LINK_CUT, LINK_SIZE, LINK_KEY = 5, 3, key_of("url")
+
+AT, AMPERSAND, APOSTROPHE, COLON, DOT, HASH, SEMICOLON, SLASH, UNDERSCORE = map(ord, "@&':.#;/_")
+SCHEMES = tuple(map(key_of, ("http", "https", "ftp")))
+DOMAINS = tuple(map(key_of, ("com", "org", "net", "edu", "gov")))
+ENTITIES = tuple(map(key_of, ("amp", "lt", "gt", "quot", "apos", "nbsp")))
+WWW = key_of("www")
+
+
+@inline
+def put(
+    rows: Buffer, row: int, key: int, word: int, cut: int, size: int, start: int, end: int
+) -> None:
+    """Write a row of pieces or of tokens."""
+    rows[row, KEY] = key
+    rows[row, WORD] = word
+    rows[row, CUT] = cut
+    rows[row, SIZE] = size
+    rows[row, START] = start
+    rows[row, END] = end
+
+
+@inline
+def extend_by(key: int, chars: Buffer, cut: int, size: int) -> int:
+    """Return a key extended by characters of the buffer."""
+    for place in range(cut, cut + size):
+        key = extend(key, chars[place] & CODE)
+    return key
+
+
+@step
+def scan(
+    text: Buffer, at: int, stop: int, table: Buffer, chars: Buffer, used: int, pieces: Buffer
+) -> tuple[int, int]:
+    """Fill `pieces` from `text[at:stop]`. Return their number, and how much of `chars` is used."""
+    count = 0
+    while at < stop:
+        entry = entry_of(table, text[at])
+        start, cut = at, used
+        if entry & SYMBOL:
+            chars[used] = entry
+            used += 1
+            at += 1
+            put(pieces, count, entry & CODE, -1, cut, 1, start, at)
+            pieces[count, FLAGS] = SYMBOL
+            count += 1
+            continue
+        if not entry & (IN_WORD | SEVERAL):
+            at = _past_entity(text, at, stop) if entry == AMPERSAND else at + 1
+            continue
+
+        joiner = UNDERSCORE if entry & CODE == AT else -1
+        key = flags = later = repeats = previous = 0
+        while at < stop and used - cut < MAX_WORD:
+            entry = entry_of(table, text[at])
+            if entry & IN_WORD or entry == joiner:
+                code = entry & CODE
+                repeats = (repeats + 1) * (code == previous)
+                previous = code
+                if repeats >= 2 and entry & LETTER:
+                    flags |= STRETCHED
+                    if repeats > 2:
+                        at += 1
+                        continue
+                later |= entry * (used > cut)
+                chars[used] = entry
+                used += 1
+                key = extend(key, code)
+            elif entry & SEVERAL:
+                for place in range(entry & CODE, (entry & CODE) + guise_of(entry)):
+                    chars[used] = table[place]
+                    used += 1
+                    key = extend(key, table[place] & CODE)
+                later |= chars[used - 1] & ~UPPER
+                previous = 0
+            elif not entry & IGNORED:
+                break
+            at += 1
+        flags |= chars[cut] | later
+        end = at
+
+        if flags & MASK:
+            lead, trail = _punctuation(chars, cut, used - cut)
+            start, end, used = start + lead, end - trail, used - lead - trail
+            if used == cut:
+                continue
+            flags, later = flags & STRETCHED, 0
+            for place in range(cut, used):
+                chars[place] = chars[place + lead]
+                later |= chars[place] * (place > cut)
+            flags |= chars[cut] | later
+            key = extend_by(0, chars, cut, used - cut)
+            if chars[cut] & CODE == AT and used - cut > 1 and not later & MASK:
+                flags |= HANDLE
+        elif chars[cut] & UPPER and not later & UPPER:
+            flags |= NAME
+
+        if at + 2 < stop and (text[at] == DOT or text[at] == COLON):
+            link_end = _past_link(text, at, stop, key)
+            if link_end > at:
+                used, at = cut, link_end
+                put(pieces, count, LINK_KEY, -1, LINK_CUT, LINK_SIZE, start, at)
+                pieces[count, FLAGS] = LINK
+                count += 1
+                continue
+
+        # 's, 're and 'll keep their apostrophe, which tells "who're" from a word split in two.
+        if (
+            used - cut <= 2
+            and count > 0
+            and pieces[count - 1, END] == start - 1
+            and entry_of(table, text[start - 1]) == APOSTROPHE
+        ):
+            for place in range(used, cut, -1):
+                chars[place] = chars[place - 1]
+            chars[cut] = APOSTROPHE
+            used, start, flags = used + 1, start - 1, CLITIC
+            key = extend_by(0, chars, cut, used - cut)
+
+        put(pieces, count, key, -1, cut, used - cut, start, end)
+        pieces[count, FLAGS] = flags
+        count += 1
+    return count, used
+
+
+@step
+def _punctuation(chars: Buffer, cut: int, size: int) -> tuple[int, int]:
+    """Count the signs at each end that are no part of the word: "#tag", "wow!", "*this*"."""
+    lead = trail = 0
+    while lead < size and chars[cut + lead] & NOT_FIRST:
+        lead += 1
+    while lead + trail < size and chars[cut + size - 1 - trail] & NOT_LAST:
+        trail += 1
+    while (
+        lead + trail + 2 < size
+        and chars[cut + lead] & CODE == STAR
+        and chars[cut + size - 1 - trail] & CODE == STAR
+    ):
+        lead += 1
+        trail += 1
+    return lead, trail
+
+
+@step
+def _label(text: Buffer, at: int, stop: int) -> tuple[int, int]:
+    """Return the end and the key of a short run of ASCII letters and digits."""
+    key, limit = 0, min(stop, at + MAX_WORD)
+    while at < limit and (97 <= text[at] | 32 <= 122 or 48 <= text[at] <= 57):
+        key = extend(key, text[at] | 32)
+        at += 1
+    return at, key
+
+
+@step
+def _past_entity(text: Buffer, at: int, stop: int) -> int:
+    """Skip an ampersand, and the rest of an HTML entity such as `&amp;` or `&#8230;`."""
+    numeric = at + 2 < stop and text[at + 1] == HASH and 48 <= text[at + 2] <= 57
+    end, key = _label(text, at + 1 + numeric, stop)
+    if end < stop and text[end] == SEMICOLON and (numeric or key in ENTITIES):
+        return end + 1
+    return at + 1
+
+
+@step
+def _past_link(text: Buffer, at: int, stop: int, key: int) -> int:
+    """Return where a link ends whose first word has `key` and ends at `at`, or else `at`."""
+    end = at
+    if text[at] == COLON:
+        if text[at + 1] != SLASH or key not in SCHEMES:
+            return at
+    elif key != WWW:
+        found = False
+        for _ in range(4):
+            if end + 2 >= stop or text[end] != DOT:
+                break
+            dot = end
+            end, label = _label(text, dot + 1, stop)
+            has_path = end + 1 < stop and text[end] == SLASH and text[end + 1] > 32
+            found = label in DOMAINS or (has_path and end - dot == 3 and text[dot + 1] > 57)
+            if found or end == dot + 1:
+                break
+        if not found:
+            return at
+        if end == stop or text[end] != SLASH:
+            return end
+    while end < stop and 32 < text[end] < 127:
+        end += 1
+    return end
+
+
+@inline
+def is_quantity(chars: Buffer, cut: int, size: int) -> bool:
+    """Tell a number, or one with a unit such as "45s", from a word in digits such as "a55"."""
+    digits = 0
+    while digits < size and (chars[cut + digits] & DIGIT or (digits == 0 and chars[cut] & MASK)):
+        digits += 1
+    if chars[cut] & MASK:
+        return digits == size and chars[cut] & CODE != AT
+    return digits == size or (digits >= 2 and size - digits <= 1)

@@ -1,0 +1,195 @@
+"""The tokeniser that training and scoring share."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offenseval_features.text.characters import (
+    MAX_EXPANSION,
+    character_table,
+    language_code,
+    pack,
+)
+from offenseval_features.text.keys import Integers, code_points, gather
+from offenseval_features.text.lexicon import Lexicon
+from offenseval_features.text.resolve import Reader, Workspace, read_posts
+from offenseval_features.text.scan import COLUMNS, CUT, KEY, MAX_WORD, PLACEHOLDERS, SIZE, WORD
+
+BATCH_CHARACTERS = 200_000  # the buffers of a batch stay in the processor's cache
+MIN_STARRED = 3  # uses behind stars that make a word a favourite for them
+
+_per_thread = threading.local()
+
+
+class Batch(NamedTuple):
+    """The kernel's output, which is valid until this thread reads again."""
+
+    tokens: Integers  # with the columns of `scan`
+    offsets: Integers
+    chars: Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    """Tokenised posts: post i is `words[j] for j in ids[offsets[i] : offsets[i + 1]]`."""
+
+    words: list[str]
+    ids: Integers
+    offsets: Integers
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def counts(self) -> Integers:
+        """Return how often each word occurs."""
+        return np.bincount(self.ids, minlength=len(self.words))
+
+    def every(self, step: int) -> "Tokens":
+        """Return the first of each `step` posts."""
+        sizes = np.diff(self.offsets)
+        kept = np.repeat(np.arange(len(self)) % step == 0, sizes)
+        used, ids = np.unique(self.ids[kept], return_inverse=True)
+        words = [self.words[word] for word in used.tolist()]
+        return Tokens(words, ids, np.append(0, np.cumsum(sizes[::step])))
+
+    def lists(self) -> list[list[str]]:
+        """Return each post's words."""
+        flat = np.array(self.words, dtype=object)[self.ids].tolist()
+        return [flat[start:stop] for start, stop in pairwise(self.offsets.tolist())]
+
+
+@dataclass(frozen=True, eq=False)
+class Tokeniser:
+    """Normalise posts and cut them into words. With a lexicon, it also undoes disguises.
+
+    >>> tokeniser = Tokeniser.learn(["you are an idiot", "an idiot, you are"])
+    >>> tokeniser.read(["@jo YOU are an 1d10t!", "youareanidiot"]).lists()
+    [['@user', 'you', 'are', 'an', 'idiot'], ['you', 'are', 'an', 'idiot']]
+    """
+
+    table: Integers
+    lexicon: Lexicon = field(default_factory=Lexicon)
+
+    @classmethod
+    def learn(
+        cls, texts: Sequence[str], language: str = "en", vocabulary: Sequence[str] = ()
+    ) -> "Tokeniser":
+        """Learn a lexicon from `texts`, widened by a `vocabulary` in order of frequency."""
+        plain = plain_tokeniser(language)
+        tokens = plain.read(texts)
+        counts = tokens.counts()
+        spelt = [word for word in dict.fromkeys(plain.spell(vocabulary)) if word]
+        lexicon = Lexicon.learn(tokens.words, counts, spelt)
+
+        starred = [
+            (word, count)
+            for word, count in zip(tokens.words, counts.tolist(), strict=True)
+            if "*" in word.strip("*") and 2 * word.count("*") < len(word)
+        ]
+        guessed = cls(plain.table, lexicon).spell([word for word, _ in starred])
+        uses = np.bincount(lexicon.find(guessed) + 1, [count for _, count in starred])[1:]
+        favourites = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses >= MIN_STARRED)]
+        return cls(plain.table, replace(lexicon, starred=favourites.astype(np.int32)))
+
+    def read(self, texts: Sequence[str]) -> Tokens:
+        """Tokenise posts."""
+        numbers: dict[str, int] = {}
+        ids, sizes = [np.zeros(0, np.int32)], [np.zeros(1, np.int64)]
+        for part in batches(texts, 5 * BATCH_CHARACTERS):
+            tokens, offsets, chars = self.read_batch(part)
+            known = tokens[:, WORD]
+            identities = np.where(known >= 0, -1 - known, tokens[:, KEY])
+            distinct, inverse = np.unique(identities, return_inverse=True)
+            examples = np.empty(len(distinct), np.int64)
+            examples[inverse] = np.arange(len(tokens))
+            others = tokens[examples[distinct >= 0]]
+            words = [self.lexicon.words[word] for word in (-1 - distinct[distinct < 0]).tolist()]
+            words += gather(chars, others[:, CUT], others[:, SIZE])
+            renumbered = [numbers.setdefault(word, len(numbers)) for word in words]
+            ids.append(np.array(renumbered, np.int32)[inverse])
+            sizes.append(np.diff(offsets))
+        return Tokens(list(numbers), np.concatenate(ids), np.cumsum(np.concatenate(sizes)))
+
+    def spell(self, words: Sequence[str]) -> list[str]:
+        """Return each word's normal form, or "" where it is not one token."""
+        tokens = self.read(words)
+        single = np.diff(tokens.offsets) == 1
+        ids = np.full(len(words), -1)
+        ids[single] = tokens.ids[tokens.offsets[:-1][single]]
+        spelt: list[str] = np.array([*tokens.words, ""], dtype=object)[ids].tolist()
+        return spelt
+
+    def read_batch(self, texts: Sequence[str]) -> Batch:
+        """Run the kernel on a few posts. Spans count from the start of the first."""
+        text = code_points("".join(texts))
+        bounds = np.zeros(len(texts) + 1, np.int64)
+        if len(texts) == 1:
+            bounds[1] = len(text)
+        else:
+            np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=bounds[1:])
+        space, offsets = _workspace(len(text)), np.empty(len(bounds), np.int64)
+        count = read_posts(len(text), text, bounds, self._reader, space, offsets)
+        return Batch(space.tokens[:count], offsets, space.chars)
+
+    @cached_property
+    def _reader(self) -> Reader:
+        lexicon = self.lexicon
+        return Reader(self.table, lexicon.index, lexicon.guesses(self.table), len(lexicon) > 0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tokeniser, (self.table, self.lexicon)
+
+    def export(self) -> dict[str, NDArray[Any]]:
+        """Return the rules and the lexicon as plain arrays."""
+        return {
+            "characters": pack(self.table),
+            "lexicon": np.frombuffer(self.lexicon.lines.encode(), np.uint8),
+            "costs": self.lexicon.costs,
+            "starred": self.lexicon.starred,
+        }
+
+    @classmethod
+    def restore(cls, arrays: Mapping[str, NDArray[Any]]) -> "Tokeniser":
+        """Undo `export`."""
+        lines = arrays["lexicon"].tobytes().decode()
+        return cls(pack(arrays["characters"]), Lexicon(lines, arrays["costs"], arrays["starred"]))
+
+
+@cache
+def plain_tokeniser(language: str = "en") -> Tokeniser:
+    """Return the tokeniser that leaves disguised spellings as they are."""
+    return Tokeniser(character_table(language_code(language)))
+
+
+def batches(texts: Sequence[str], characters: int = BATCH_CHARACTERS) -> Iterator[Sequence[str]]:
+    """Cut posts into runs of about so many characters."""
+    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+    cuts = np.flatnonzero(np.diff(ends // characters)) + 1
+    for start, stop in pairwise([0, *cuts.tolist(), len(texts)]):
+        yield texts[start:stop]
+
+
+def _workspace(characters: int) -> Workspace:
+    """Return this thread's buffers, large enough for any text of that length."""
+    size = MAX_EXPANSION * characters + len(PLACEHOLDERS) + 1
+    space: Workspace | None = getattr(_per_thread, "space", None)
+    if space is None or len(space.chars) < size:
+        # Pages that are never written take no memory.
+        size += size // 4
+        longest = MAX_WORD + MAX_EXPANSION + 1
+        space = _per_thread.space = Workspace(
+            chars=np.empty(size, np.int64),
+            pieces=np.empty((size // MAX_EXPANSION, COLUMNS), np.int64),
+            tokens=np.empty((size, COLUMNS), np.int64),
+            plain=np.empty(longest, np.int64),
+            totals=np.empty(longest, np.float64),
+            path=np.empty((longest, 2), np.int64),
+        )
+        space.chars[: len(PLACEHOLDERS)] = code_points(PLACEHOLDERS)
+    return space

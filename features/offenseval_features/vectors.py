@@ -1,0 +1,78 @@
+"""The `glove` and `word2vec` groups: document vectors."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from offenseval_features.exceptions import InputError
+from offenseval_features.group import Arrays, Matrix
+from offenseval_features.text.keys import Integers
+from offenseval_features.text.tokeniser import Tokeniser, Tokens, plain_tokeniser
+from offenseval_features.vector_store import load_vectors
+from offenseval_features.word_group import WordGroup
+
+VOCABULARY = 400_000  # of a larger set of vectors, the words that a lexicon takes in
+
+
+class DocumentVectors(WordGroup):
+    """The mean of a post's word vectors (the 2020 paper, section 3). A missing word adds zeros.
+
+    `vectors` is a named set, or a GloVe, word2vec or fastText file. With `unit`, each word's vector
+    has length 1.
+    """
+
+    def __init__(
+        self,
+        vectors: str = "glove",
+        unit: bool = False,
+        language: str = "en",
+        repair: bool = False,
+        norm: str = "mean",
+        scale: bool = True,
+    ) -> None:
+        self.vectors = vectors
+        self.unit = unit
+        self.language = language
+        self.repair = repair
+        self.norm = norm
+        self.scale = scale
+
+    def vocabulary(self) -> list[str]:
+        """Return the commonest words that have a vector."""
+        return load_vectors(self.vectors).words[:VOCABULARY]
+
+    def learn_tokeniser(self, texts: list[str]) -> Tokeniser:
+        if self.repair:
+            return Tokeniser.learn(texts, self.language, self.vocabulary())
+        return super().learn_tokeniser(texts)
+
+    def _fit_words(self, tokens: Tokens | None) -> None:
+        self.store_ = load_vectors(self.vectors)
+        # The tokeniser rewrites accents and letter forms, so such words are filed that way too.
+        words = self.store_.words[:VOCABULARY]
+        rows = [row for row, word in enumerate(words) if not word.isascii()][::-1]
+        spelt = plain_tokeniser(self.language).spell([words[row] for row in rows])
+        self._respelt = dict(zip(spelt, rows, strict=True))
+
+    def word_features(self, words: list[str]) -> tuple[Integers, Matrix]:
+        rows = self.store_.rows(words)
+        absent = np.flatnonzero(rows < 0)
+        rows[absent] = [self._respelt.get(words[word], -1) for word in absent.tolist()]
+        if self.repair:  # a folded model has a place for the lexicon's words alone
+            rows[self.tokeniser_.lexicon.find(words) < 0] = -1
+        present = np.flatnonzero(rows >= 0)
+        vectors = self.store_.matrix[rows[present]]
+        if self.unit:
+            vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(1e-12)[:, None]
+        return present, vectors
+
+    def _columns(self) -> Iterable[str]:
+        return (f"dimension {number}" for number in range(self.store_.dimensions))
+
+    def _export(self) -> Arrays:
+        return {"checksum": np.array(self.store_.checksum)}
+
+    def _restore(self, arrays: Arrays) -> None:
+        self._fit_words(None)
+        if self.store_.checksum != str(arrays["checksum"]):
+            raise InputError(f"The vectors at {self.vectors} are not those that were trained on.")

@@ -1,0 +1,99 @@
+"""Feature groups in which every feature belongs to a word or to a pair of words.
+
+Such a block is `counts @ word_features`, divided by a norm of the post's length. A linear model
+over it folds into one number a word, and a solver never needs the product.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from offenseval_features.group import SCALING_POSTS, Arrays, FeatureGroup, Matrix, spread
+from offenseval_features.text.keys import Integers
+from offenseval_features.text.norms import Norm, norm_named
+from offenseval_features.text.tokeniser import Tokeniser, Tokens, plain_tokeniser
+from offenseval_features.texts import as_texts
+
+
+class WordGroup(FeatureGroup):
+    """A group over the shared tokeniser. With `repair`, it sees words with disguises undone."""
+
+    language: str
+    repair: bool
+    norm: str
+
+    @abstractmethod
+    def _fit_words(self, tokens: Tokens) -> None:
+        """Learn the columns."""
+
+    @abstractmethod
+    def word_features(self, words: list[str]) -> tuple[Integers, Matrix]:
+        """Return the positions of the words that have features, and those words' unscaled rows."""
+
+    def pair_features(self, tokens: Tokens) -> Matrix | None:
+        """Return the unscaled features of each post's pairs of words, if the group has any."""
+        return None
+
+    def learn_tokeniser(self, texts: list[str]) -> Tokeniser:
+        """Return the tokeniser that this group would use, which others like it can share."""
+        if self.repair:
+            return Tokeniser.learn(texts, self.language)
+        return plain_tokeniser(self.language)
+
+    def fit(self, texts: Iterable[Any], y: object = None) -> Self:
+        """Learn the tokeniser, the columns and their scale from `texts`."""
+        posts = as_texts(texts)
+        tokeniser = self.learn_tokeniser(posts)
+        return self.fit_tokens(tokeniser, tokeniser.read(posts))
+
+    def fit_tokens(self, tokeniser: Tokeniser, tokens: Tokens) -> Self:
+        """Fit on posts that `tokeniser` has read."""
+        self.tokeniser_ = tokeniser
+        self.norm_: Norm = norm_named(self.norm)
+        self._fit_words(tokens)
+        self.scale_ = 1.0
+        if self.scale:
+            sample = tokens.every(max(1, len(tokens) // SCALING_POSTS))
+            self.scale_ = 1 / (spread(self._block(sample)) or 1.0)
+        return self
+
+    def counts(self, tokens: Tokens) -> Matrix:
+        """Return posts × words, where each use of a word counts for one over the post's norm."""
+        sizes = np.diff(tokens.offsets)
+        shares = np.repeat(self.shares(tokens), sizes)
+        shape = (len(tokens), len(tokens.words))
+        return sparse.csr_matrix((shares, tokens.ids, tokens.offsets), shape=shape)
+
+    def shares(self, tokens: Tokens) -> NDArray[np.float32]:
+        """Return one over each post's norm."""
+        return (1 / self.norm_.of(np.diff(tokens.offsets))).astype(np.float32)
+
+    def _block(self, tokens: Tokens) -> Matrix:
+        rows, features = self.word_features(tokens.words)
+        counts = self.counts(tokens)
+        block = (counts if len(rows) == len(tokens.words) else counts[:, rows]) @ features
+        pairs = self.pair_features(tokens)
+        return block if pairs is None else block + pairs
+
+    def _transform(self, texts: list[str]) -> Matrix:
+        return self._block(self.tokeniser_.read(texts))
+
+    def export(self) -> Arrays:
+        """Return what `fit` learnt, the tokeniser included, as plain arrays."""
+        return {**super().export(), **self.tokeniser_.export()}
+
+    def restore(self, arrays: Arrays) -> Self:
+        """Become fitted from what `export` returned."""
+        self.tokeniser_ = Tokeniser.restore(arrays)
+        self.norm_ = norm_named(self.norm)
+        return super().restore(arrays)
+
+
+def rarity(uses: Integers, posts: int) -> NDArray[np.float32]:
+    """Weigh features as inverse document frequency does, from how often each is used."""
+    weights: NDArray[np.float32] = (1 + np.log1p(posts / (1 + uses))).astype(np.float32)
+    return weights

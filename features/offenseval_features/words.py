@@ -1,0 +1,95 @@
+"""The `words` group: words and pairs of neighbouring words."""
+
+from collections.abc import Iterable
+from itertools import repeat
+
+import numpy as np
+from scipy import sparse
+
+from offenseval_features.group import Arrays, Matrix
+from offenseval_features.text.keys import Integers, build_index, find_all
+from offenseval_features.text.ngrams import pair_key
+from offenseval_features.text.tokeniser import Tokens
+from offenseval_features.word_group import WordGroup, rarity
+
+
+class WordNgrams(WordGroup):
+    """Counts of the words and pairs that are used `min_count` times, rare ones weighed up.
+
+    >>> WordNgrams().fit(["shut up", "oh shut up"]).get_feature_names_out().tolist()
+    ['shut', 'up', 'shut up']
+    """
+
+    def __init__(
+        self,
+        min_count: int = 2,
+        max_pairs: int = 300_000,
+        language: str = "en",
+        repair: bool = True,
+        norm: str = "root",
+        scale: bool = True,
+    ) -> None:
+        self.min_count = min_count
+        self.max_pairs = max_pairs
+        self.language = language
+        self.repair = repair
+        self.norm = norm
+        self.scale = scale
+
+    def _fit_words(self, tokens: Tokens) -> None:
+        uses = tokens.counts()
+        usable = uses >= self.min_count
+        if self.repair:  # a folded model has a place for the lexicon's words alone
+            usable &= self.tokeniser_.lexicon.find(tokens.words) >= 0
+        words = sorted(tokens.words[word] for word in np.flatnonzero(usable).tolist())
+        self._numbers = dict(zip(words, range(len(words)), strict=True))
+        numbers = self._number(tokens.words)
+        word_uses = np.bincount(numbers + 1, uses, len(words) + 1)[1:]
+
+        left, right, _ = _neighbours(tokens, numbers)
+        pairs, pair_uses = np.unique(left * len(words) + right, return_counts=True)
+        kept = np.argsort(-pair_uses, kind="stable")[: self.max_pairs]
+        kept = kept[pair_uses[kept] >= self.min_count]
+        pairs = np.column_stack(np.divmod(pairs[kept], max(1, len(words))))
+        self._set(words, pairs, rarity(np.append(word_uses, pair_uses[kept]), len(tokens)))
+
+    def _set(self, words: list[str], pairs: Integers, weights: Integers) -> None:
+        self.words_, self.pairs_, self.weights_ = words, pairs, weights
+        self._numbers = dict(zip(words, range(len(words)), strict=True))
+        self._index = build_index(pair_key(pairs[:, 0], pairs[:, 1]))
+
+    def _number(self, words: list[str]) -> Integers:
+        return np.fromiter(map(self._numbers.get, words, repeat(-1)), np.int64, len(words))
+
+    def word_features(self, words: list[str]) -> tuple[Integers, Matrix]:
+        columns = self._number(words)
+        rows = np.flatnonzero(columns >= 0)
+        entries = (self.weights_[columns[rows]], columns[rows], np.arange(len(rows) + 1))
+        return rows, sparse.csr_matrix(entries, shape=(len(rows), len(self.weights_)))
+
+    def pair_features(self, tokens: Tokens) -> Matrix:
+        left, right, posts = _neighbours(tokens, self._number(tokens.words))
+        pairs = find_all(self._index, pair_key(left, right))
+        columns, posts = pairs[pairs >= 0] + len(self.words_), posts[pairs >= 0]
+        offsets = np.append(0, np.cumsum(np.bincount(posts, minlength=len(tokens))))
+        entries = (self.weights_[columns] * self.shares(tokens)[posts], columns, offsets)
+        return sparse.csr_matrix(entries, shape=(len(tokens), len(self.weights_)))
+
+    def _columns(self) -> Iterable[str]:
+        words = self.words_
+        return words + [f"{words[left]} {words[right]}" for left, right in self.pairs_.tolist()]
+
+    def _export(self) -> Arrays:
+        words = np.array(self.words_, dtype=str)
+        return {"words": words, "pairs": self.pairs_, "weights": self.weights_}
+
+    def _restore(self, arrays: Arrays) -> None:
+        self._set(arrays["words"].tolist(), arrays["pairs"], arrays["weights"])
+
+
+def _neighbours(tokens: Tokens, numbers: Integers) -> tuple[Integers, Integers, Integers]:
+    """Return the numbers of neighbouring words that both have one, and the post of each pair."""
+    sequence = numbers[tokens.ids]
+    posts = np.repeat(np.arange(len(tokens)), np.diff(tokens.offsets))
+    paired = (posts[1:] == posts[:-1]) & (sequence[1:] >= 0) & (sequence[:-1] >= 0)
+    return sequence[:-1][paired], sequence[1:][paired], posts[1:][paired]

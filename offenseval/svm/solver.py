@@ -1,0 +1,212 @@
+"""A Newton solver for LinearSVC's objective, which reuses its work from one fit to the next.
+
+It minimises |w|²/2 + C Σ weight · max(0, 1 − y·score)², with the intercept among the penalised
+weights as in liblinear, and one class against the rest where there are more than two. The Hessian
+of the narrow groups is factorised. Where there are wide groups too, that factor preconditions
+conjugate gradients.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from offenseval.svm.design import Design, Vector
+from offenseval.svm.gram import Gram
+from offenseval_features.exceptions import InputError
+
+NARROW_COLUMNS = 2_500
+TOLERANCE = 1e-7  # stop when a step gains less than this share of the objective
+MAX_STEPS = 200
+MAX_DRIFT = 0.02  # an older factor serves until the margin's rows have changed by this share
+CG_TOLERANCE = 0.1
+MAX_CG_STEPS = 250
+DIAGONAL_SHARE = 0.1  # of the wide groups' diagonal in the preconditioner
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A linear model. With two classes it has one score, which is positive for the second."""
+
+    classes: Vector
+    coef: dict[str, Vector]  # for each group, columns × scores
+    intercept: Vector
+
+    def decide(self, design: Design) -> Vector:
+        """Return the scores: a vector with two classes, and posts × classes with more."""
+        scores = [
+            design.multiply({name: block[:, score] for name, block in self.coef.items()}) + bias
+            for score, bias in enumerate(self.intercept)
+        ]
+        return scores[0] if len(scores) == 1 else np.column_stack(scores)
+
+    def predict(self, design: Design) -> Vector:
+        """Return the labels."""
+        scores = self.decide(design)
+        return self.classes[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
+
+
+@dataclass
+class _Memory:
+    """What the last fit of one score leaves for the next."""
+
+    coef: dict[str, Vector] = field(default_factory=dict)
+    intercept: float = 0.0
+    gram: Gram | None = None
+
+
+class Solver:
+    """Fits on one design. Each starts from the last, so similar fits in a row are quick."""
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        self._memories: dict[int, _Memory] = {}
+
+    def fit(
+        self,
+        labels: ArrayLike,
+        *,
+        groups: Sequence[str] | None = None,
+        weights: ArrayLike | None = None,
+        C: float = 1.0,
+        scales: Mapping[str, Any] | None = None,
+        tolerance: float = TOLERANCE,
+    ) -> Fit:
+        """Fit on some `groups`. A weight of 0 leaves a row out.
+
+        `scales` has the effect of multiplying a group's columns, by one number or by one each.
+        """
+        labels = np.asarray(labels)
+        row_weights = np.ones(len(labels)) if weights is None else np.asarray(weights, float)
+        if not len(labels) == len(row_weights) == len(self.design):
+            raise InputError(f"Got {len(labels):,} labels for {len(self.design):,} posts.")
+        classes = np.unique(labels[row_weights > 0])
+        if len(classes) < 2:
+            raise InputError(f"Training needs two classes or more, and got {classes.tolist()}.")
+        names = [name for name in self.design.widths if groups is None or name in groups]
+        problem = _Problem(self.design, names, C, row_weights, scales or {})
+        solutions = [
+            problem.solve(labels == label, self._memories.setdefault(score, _Memory()), tolerance)
+            for score, label in enumerate(classes[1:] if len(classes) == 2 else classes)
+        ]
+        solution = np.column_stack(solutions)
+        coef = problem.split(solution)
+        return Fit(classes, {name: coef[name] for name in names}, solution[problem.bias])
+
+
+class _Problem:
+    """One objective. Its variables are the narrow groups, the intercept, then the wide groups."""
+
+    def __init__(
+        self, design: Design, names: list[str], C: float, weights: Vector, scales: Mapping[str, Any]
+    ) -> None:
+        self.design, self.names, self.C, self.weights = design, names, C, weights
+        by_width = sorted(names, key=design.widths.__getitem__)
+        totals = np.cumsum([design.widths[name] for name in by_width])
+        self.wide = [n for n, total in zip(by_width, totals, strict=True) if total > NARROW_COLUMNS]
+        self.narrow = [name for name in names if name not in self.wide]
+        self.bias = sum(design.widths[name] for name in self.narrow)
+        self.places, start = {}, 0
+        for name in self.narrow + self.wide:
+            start += name in self.wide[:1]
+            self.places[name] = slice(start, start + design.widths[name])
+            start += design.widths[name]
+        self.size = sum(design.widths[name] for name in names) + 1
+        self.penalties = self.join({name: np.power(scales.get(name, 1), -2.0) for name in names}, 1)
+
+    def split(self, variables: Vector) -> dict[str, Vector]:
+        return {name: variables[place] for name, place in self.places.items()}
+
+    def join(self, parts: Mapping[str, Any], intercept: float) -> Vector:
+        variables = np.zeros(self.size)
+        for name, place in self.places.items():
+            variables[place] = parts.get(name, 0)
+        variables[self.bias] = intercept
+        return variables
+
+    def multiply(self, variables: Vector) -> Vector:
+        products: Vector = self.design.multiply(self.split(variables)) + variables[self.bias]
+        return products
+
+    def correlate(self, values: Vector) -> Vector:
+        return self.join(self.design.correlate(values, self.names), values.sum())
+
+    def solve(self, positive: Vector, memory: _Memory, tolerance: float) -> Vector:
+        if memory.gram is None or not set(self.narrow) <= set(memory.gram.names):
+            memory.gram = Gram(self.design, self.narrow)
+        signs = np.where(positive, np.int8(1), np.int8(-1))
+        variables = self.join(memory.coef, memory.intercept)
+        slack = 1 - signs * self.multiply(variables)
+        precondition = None
+        for _ in range(MAX_STEPS):
+            curvature = self.weights * (slack > 0)
+            pull = curvature * slack
+            gradient = self.penalties * variables - 2 * self.C * self.correlate(signs * pull)
+            objective = variables @ (self.penalties * variables) / 2 + self.C * (pull @ slack)
+            if precondition is None or memory.gram.drift(curvature) > MAX_DRIFT:
+                memory.gram.update(curvature)
+                precondition = self._preconditioner(memory.gram, curvature)
+            if self.wide:
+                direction = self._conjugate_gradients(gradient, curvature, precondition)
+            else:
+                direction = precondition(-gradient)
+            change = signs * self.multiply(direction)
+            length = self._line_search(variables, direction, slack, change)
+            variables += length * direction
+            slack -= length * change
+            if -(gradient @ direction) / 2 <= tolerance * objective:
+                break
+        memory.coef, memory.intercept = self.split(variables), variables[self.bias]
+        return variables
+
+    def _preconditioner(self, gram: Gram, curvature: Vector) -> Callable[[Vector], Vector]:
+        edge = self.bias + 1
+        inverse = gram.inverse(self.narrow, 2 * self.C, self.penalties[:edge])
+        if not self.wide:
+            return inverse
+        squares = self.join(self.design.correlate(curvature, self.wide, squared=True), 0)
+        diagonal = (self.penalties + DIAGONAL_SHARE * 2 * self.C * squares)[edge:]
+        return lambda target: np.append(inverse(target[:edge]), target[edge:] / diagonal)
+
+    def _conjugate_gradients(
+        self, gradient: Vector, curvature: Vector, precondition: Callable[[Vector], Vector]
+    ) -> Vector:
+        """Solve Hessian @ direction = −gradient, roughly."""
+        direction, residual = np.zeros(self.size), -gradient
+        search = precondition(residual)
+        error = first_error = residual @ search
+        for _ in range(MAX_CG_STEPS):
+            if error <= CG_TOLERANCE**2 * first_error:
+                break
+            bent = self.correlate(2 * self.C * curvature * self.multiply(search))
+            bent += self.penalties * search
+            length = error / (search @ bent)
+            direction += length * search
+            residual -= length * bent
+            eased = precondition(residual)
+            error, previous = residual @ eased, error
+            search = eased + error / previous * search
+        return direction
+
+    def _line_search(
+        self, variables: Vector, direction: Vector, slack: Vector, change: Vector
+    ) -> float:
+        """Minimise along `direction`, where the objective is quadratic in pieces."""
+        penalised = self.penalties * direction
+        slope, bend = variables @ penalised, direction @ penalised
+        if bend == 0:
+            return 0.0
+        weighted = 2 * self.C * self.weights * change
+        length, low, high = 1.0, 0.0, np.inf
+        for _ in range(30):
+            left = slack - length * change
+            inside = weighted * (left > 0)
+            derivative = slope + length * bend - inside @ left
+            step = derivative / (bend + inside @ change)
+            if abs(step) < 1e-3 * length:
+                break
+            low, high = (low, length) if derivative > 0 else (length, high)
+            length = length - step if low < length - step < high else (low + high) / 2
+        return length
