@@ -1,0 +1,46 @@
+"""The characters that a composer tells apart, and words as rows of their numbers."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from string import ascii_lowercase, digits
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from offenseval_features.composer.devices import device
+
+PAPER_ALPHABET = ascii_lowercase + digits + " "
+SYMBOLS = "*@$!|+(#.-_'€"
+FURTHER_LETTERS = 60
+MAX_WORD = 32  # characters; the rest of a word is not read
+
+
+def wide_alphabet(words: Iterable[str]) -> str:
+    """Return the paper's alphabet, the symbols, and other letters that are common in `words`."""
+    counts = Counter("".join(words))
+    letters = [
+        letter
+        for letter, count in counts.most_common()
+        if letter.isalpha() and not letter.isascii() and count * 2_000 >= counts.total()
+    ]
+    return PAPER_ALPHABET + SYMBOLS + "".join(letters[:FURTHER_LETTERS])
+
+
+def alphabet_size(alphabet: str) -> int:
+    """Return the length of a one-hot row, which has a place for all other characters."""
+    return len(alphabet) + 1
+
+
+def spell(
+    texts: Sequence[str], alphabet: str, limit: int | None = MAX_WORD
+) -> tuple[Tensor, Tensor]:
+    """Return a row of character numbers for each text, padded with 0, and the rows' lengths."""
+    cut = [text[:limit] or " " for text in texts]
+    lengths = np.fromiter(map(len, cut), np.int64, len(cut))
+    points = np.array(cut).view(np.uint32).reshape(len(cut), -1)
+    known = np.array(list(alphabet)).view(np.uint32)
+    table = np.full(known.max() + 2, alphabet_size(alphabet))
+    table[known] = np.arange(1, len(known) + 1)
+    numbers = table.take(points, mode="clip") * (np.arange(points.shape[1]) < lengths[:, None])
+    return torch.from_numpy(numbers).to(device()), torch.from_numpy(lengths).to(device())

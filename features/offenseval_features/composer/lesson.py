@@ -1,0 +1,80 @@
+"""What a composer trains on: words drawn by frequency, in plain or disguised spellings."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+from random import Random
+from typing import TypeAlias
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+
+from offenseval_features.composer.devices import device
+from offenseval_features.disguise import KINDS
+from offenseval_features.exceptions import InputError
+
+Posts: TypeAlias = Sequence[Sequence[str]]
+
+# The kinds that keep a word in one piece, and that no normalising of letters undoes.
+TRAINED_KINDS = ("digits", "symbols", "stars", "stretched", "swapped", "added")
+SECOND_DISGUISE = 0.25  # the chance that a disguised word is disguised again
+# Zipf's law as Mandelbrot shifted it, so that a few function words do not take most of the draws.
+ZIPF_SHIFT = 1_000
+
+
+def zipf_counts(size: int) -> NDArray[np.float64]:
+    """Return relative frequencies for words that are listed commonest first."""
+    return 1 / (np.arange(size, dtype=np.float64) + ZIPF_SHIFT)
+
+
+class Lesson:
+    """Known words with their vectors and frequencies, and perhaps posts that use them."""
+
+    def __init__(
+        self,
+        words: Sequence[str],
+        targets: NDArray[np.float32],
+        counts: ArrayLike | None,
+        posts: Posts | None,
+        seed: int,
+    ) -> None:
+        self.words = list(words)
+        self.rows = {word: row for row, word in enumerate(words)}
+        self.targets = torch.from_numpy(targets).to(device())
+        self.posts = [post for post in posts or () if any(word in self.rows for word in post)]
+        if posts is not None and not self.posts:
+            raise InputError("No post holds any of the words. Pass each post as a list of words.")
+        if counts is None and self.posts:
+            seen = Counter(chain.from_iterable(self.posts))
+            counts = [seen[word] for word in words]
+        weights = zipf_counts(len(words)) if counts is None else np.asarray(counts, np.float64)
+        if weights.shape != (len(words),) or not (weights.min() >= 0 and weights.sum() > 0):
+            raise InputError("Expected a count of 0 or more for each word, and one above 0.")
+        self.shares = weights / weights.sum()
+        self._cumulative = np.cumsum(self.shares).tolist()
+        self.rng = Random(seed)
+
+    def draw_words(self, count: int) -> list[int]:
+        """Return the rows of words drawn by frequency."""
+        return self.rng.choices(range(len(self.words)), cum_weights=self._cumulative, k=count)
+
+    def draw_posts(self, count: int) -> tuple[Posts, list[int]]:
+        """Return posts that hold at least `count` known words, and the rows of those words."""
+        posts = []
+        rows: list[int] = []
+        while len(rows) < count:
+            posts.append(self.rng.choice(self.posts))
+            rows += [self.rows[word] for word in posts[-1] if word in self.rows]
+        return posts, rows
+
+    def disguise(self, words: Sequence[str], share: float) -> list[str]:
+        """Return `words`, with about `share` of them in a disguised spelling."""
+        return [self._misspell(word) if self.rng.random() < share else word for word in words]
+
+    def _misspell(self, word: str) -> str:
+        if len(word) < 3:
+            return word
+        spelling = KINDS[self.rng.choice(TRAINED_KINDS)](word, self.rng)
+        again = spelling == word or self.rng.random() < SECOND_DISGUISE
+        return self._misspell(spelling) if again else spelling

@@ -1,0 +1,150 @@
+"""Train and test methods fold by fold. Each result is cached as it ends, so a run resumes."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property, partial
+from importlib.metadata import version
+from pathlib import Path
+from time import process_time
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from offenseval.neural.folds import Fold
+from offenseval.neural.methods import METHODS, Settings
+from offenseval_features.exceptions import InputError, require_extra
+from offenseval_features.groups import make_group
+from offenseval_features.storage import cached
+from offenseval_features.vector_store import load_vectors
+
+if TYPE_CHECKING:
+    from offenseval.neural.parts import SharedParts
+
+logger = logging.getLogger(__name__)
+
+SVM = "svm"
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One method's answers on one fold's test part."""
+
+    method: str
+    fold: Fold
+    predicted: NDArray[np.str_]
+    probabilities: NDArray[np.float64]  # a column for each label, in sorted order
+    seconds: float  # CPU time of training, with the parts that other methods share
+    search_seconds: float  # CPU time of the one grid search, if the method rests on it
+
+
+def recipe_groups(method: str) -> list[str] | None:
+    """Return the feature groups of a LinearSVC recipe, or None for the default recipe."""
+    return method.removeprefix(f"{SVM}:").split("+") if method != SVM else None
+
+
+def check_methods(methods: Sequence[str]) -> None:
+    """Refuse a name that is no method, or one that cannot run here, before any training."""
+    if not methods:
+        raise InputError("Name at least one method.")
+    for method in methods:
+        if method in METHODS:
+            require_extra("neural", f"The method {method}", "torch", "lightgbm")
+        elif method.partition(":")[0] == SVM:
+            for group in recipe_groups(method) or ():
+                make_group(group)
+        else:
+            raise InputError(
+                f"There is no method {method!r}. Choose from: {', '.join(METHODS)}, "
+                "svm, or svm with feature groups, as in svm:words+chars."
+            )
+
+
+class Trials:
+    """The trials of any methods on one set of posts and folds."""
+
+    def __init__(self, posts: pd.DataFrame, folds: Sequence[Fold], settings: Settings) -> None:
+        self.texts = posts["text"].to_numpy(dtype=object)
+        self.labels = posts["label"].to_numpy(dtype=str)
+        self.folds, self.settings = folds, settings
+        self._posts_key = _digest(self.texts.tolist(), self.labels.tolist(), version("offenseval"))
+        self._current: tuple[Fold, SharedParts] | None = None
+
+    def run(self, methods: Sequence[str], first: int | None = None) -> Iterator[Trial]:
+        """Yield each method's trial on each fold, or on the `first` few."""
+        for fold in self.folds[:first]:
+            for method in methods:
+                name = f"{method.partition(':')[0]}-{self._key(method, fold)}.npz"
+                path = cached("compare", name, partial(self._try, method, fold))
+                with np.load(path) as saved:
+                    predicted, probabilities, *seconds = saved.values()
+                yield Trial(method, fold, predicted, probabilities, *map(float, seconds))
+
+    def grid(self) -> dict[str, Any]:
+        """Return the best `trees` in the first fold's training part, and the search's `seconds`."""
+
+        def search(path: Path) -> None:
+            logger.info("Searching LightGBM's grid in the first fold's training part.")
+            parts = self._parts(self.folds[0])
+            trees = parts.trees()
+            path.write_text(json.dumps({"trees": trees, "seconds": parts.search_seconds()}))
+
+        name = f"grid-{self._key('ws+cng', self.folds[0])}.json"
+        found: dict[str, Any] = json.loads(cached("compare", name, search).read_text())
+        return found
+
+    @cached_property
+    def _vectors_key(self) -> str:
+        return load_vectors(self.settings.vectors).checksum
+
+    def _key(self, method: str, fold: Fold) -> str:
+        settings: object = self.settings.seed
+        if method in METHODS:
+            settings = {**asdict(self.settings), "vectors": self._vectors_key}
+        parts = fold.test.tolist(), self.folds[0].test.tolist()
+        return _digest(self._posts_key, method, settings, *parts)
+
+    def _parts(self, fold: Fold) -> SharedParts:
+        from offenseval.neural.parts import SharedParts
+
+        if self._current is None or self._current[0] is not fold:
+            texts, labels = self.texts[fold.train].tolist(), self.labels[fold.train]
+            self._current = fold, SharedParts(texts, labels, self.settings)
+        return self._current[1]
+
+    def _try(self, method: str, fold: Fold, path: Path) -> None:
+        logger.info(f"Fold {fold.number} of {len(self.folds)}: training {method}.")
+        fit = self._fit_neural if method in METHODS else self._fit_svm
+        classifier, *seconds = fit(method, fold)
+        texts = self.texts[fold.test].tolist()
+        predicted = np.asarray(classifier.predict(texts), dtype=str)
+        np.savez(path, predicted, classifier.predict_proba(texts), *seconds)
+
+    def _fit_neural(self, method: str, fold: Fold) -> tuple[Any, float, float]:
+        from offenseval.neural.classifier import NeuralClassifier
+
+        parts, search_seconds = self._parts(fold), 0.0
+        if METHODS[method].boosted:
+            grid = self.grid()
+            parts.use_trees(grid["trees"])
+            search_seconds = grid["seconds"]
+        classifier = NeuralClassifier(method, settings=self.settings).assemble(parts)
+        return classifier, parts.seconds(METHODS[method]), search_seconds
+
+    def _fit_svm(self, method: str, fold: Fold) -> tuple[Any, float, float]:
+        from offenseval import OffenseClassifier
+
+        classifier = OffenseClassifier(groups=recipe_groups(method), seed=self.settings.seed)
+        start = process_time()
+        classifier.fit(self.texts[fold.train].tolist(), self.labels[fold.train])
+        return classifier, process_time() - start, 0.0
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:24]
