@@ -49,3 +49,31 @@ sample = click.option(
     metavar="N",
     help="Train on N posts, drawn with --seed in one pass.",
 )
+
+
+def split_names(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    """Read a repeated option whose values may each hold several names, parted by commas."""
+    return tuple(name for value in values for name in value.replace(",", " ").split())
+
+
+groups = click.option(
+    "--groups",
+    multiple=True,
+    callback=split_names,
+    metavar="A,B,…",
+    help="Feature groups, such as words,chars,glove.",
+)
+threshold = click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    help="Give the positive label where the average confidence is at least this.",
+)
+filter = click.option(
+    "--filter",
+    metavar="LOW,HIGH,STD",
+    help="Keep the training posts with average <= LOW or >= HIGH, and std < STD. "
+    '"paper" gives the 2020 paper\'s bounds.',
+)
+report = click.option(
+    "--output", type=FOLDER, help="A folder for the tables, plots, settings and an HTML report."
+)
