@@ -33,7 +33,7 @@ def find(columns: Iterable[str], names: Sequence[str], source: object) -> str | 
     columns = list(columns)
     for name in names:
         matches = [column for column in columns if key(column) == key(name)]
-        if len(matches) > 1 and matches.count(name) != 1:
+        if len(matches) > 1 and [match.strip() for match in matches].count(name) != 1:
             raise InputError(
                 f"{source}: {len(matches)} columns are called {name!r}. Rename all but one."
             )

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from offenseval.data.gold import source_of
+from offenseval.data.labels import require_confidences
 from offenseval.data.tasks import TASKS, get_task
 from offenseval_features.exceptions import InputError
 
@@ -34,7 +35,7 @@ class Filter:
     def keeps(self, posts: pd.DataFrame) -> NDArray[np.bool_]:
         """Return which posts pass."""
         if "average" in posts:
-            average = posts["average"].to_numpy()
+            average = _numbers(posts, ["average"])[:, 0]
             clear, names = (average <= self.low) | (average >= self.high), ["std"]
             likeliest = np.zeros(len(posts), int)
         else:
@@ -46,7 +47,7 @@ class Filter:
                 f"{source_of(posts)} has no column {names[0]}, which a filter needs. "
                 "Use a threshold alone."
             )
-        std = posts[names].to_numpy()[np.arange(len(posts)), likeliest]
+        std = _numbers(posts, names)[np.arange(len(posts)), likeliest]
         return np.asarray(clear & (std < self.max_std))
 
 
@@ -69,7 +70,8 @@ def labels_at(posts: pd.DataFrame, task: str, threshold: float | None = None) ->
         return np.asarray(labels[_class_averages(posts).argmax(axis=1)])
     threshold = PAPER_THRESHOLDS[scheme.name] if threshold is None else threshold
     # A step such as 0.25 + 15 * 0.01 must treat an average of 0.4 as 0.40 does.
-    return np.asarray(labels[(posts["average"].to_numpy() >= round(threshold, 12)).astype(int)])
+    positive = _numbers(posts, ["average"])[:, 0] >= round(threshold, 12)
+    return np.asarray(labels[positive.astype(int)])
 
 
 def discretise(
@@ -101,4 +103,9 @@ def discretise(
 
 
 def _class_averages(posts: pd.DataFrame) -> NDArray[np.float64]:
-    return posts[[f"average_{label}" for label in TASKS["C"].labels]].to_numpy(np.float64)
+    return _numbers(posts, [f"average_{label}" for label in TASKS["C"].labels])
+
+
+def _numbers(posts: pd.DataFrame, names: list[str]) -> NDArray[np.float64]:
+    require_confidences(posts, names, source_of(posts))
+    return posts[names].to_numpy(np.float64)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from offenseval.data.formats.stream import place
 from offenseval.data.posts import iter_posts, read_posts
 from offenseval_features.exceptions import InputError
 
@@ -36,19 +37,24 @@ def source_of(posts: pd.DataFrame) -> str:
     return str(posts.attrs.get("source", "the posts"))
 
 
+def require_unique_ids(posts: pd.DataFrame) -> None:
+    """Refuse posts of which two have the same id."""
+    repeated = posts["id"][posts["id"].duplicated()]
+    if len(repeated):
+        raise InputError(
+            f"{place(source_of(posts), repeated.index[0])}: the id {repeated.iloc[0][:40]!r} is "
+            "there twice. Give each post its own id."
+        )
+
+
 def match_ids(gold: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
     """Return the row of `other` for each row of `gold`. Both must have the same ids, once each."""
     if gold.attrs.get("numbered") != other.attrs.get("numbered"):
         bare = gold if gold.attrs.get("numbered") else other
         if set(gold["id"]) != set(other["id"]):
             raise InputError(f"{source_of(bare)} has no column of ids to join by. Add one: id.")
-    for posts in (gold, other):
-        repeated = posts["id"][posts["id"].duplicated()]
-        if len(repeated):
-            raise InputError(
-                f"{source_of(posts)}, line {repeated.index[0]}: the id {repeated.iloc[0][:40]!r} "
-                "is there twice. Give each post its own id."
-            )
+    require_unique_ids(gold)
+    require_unique_ids(other)
     rows = pd.Index(other["id"]).get_indexer(pd.Index(gold["id"]))
     if (rows < 0).any():
         raise _unmatched(gold[rows < 0], other)
@@ -59,8 +65,8 @@ def match_ids(gold: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
 
 def _unmatched(extra: pd.DataFrame, lacking: pd.DataFrame) -> InputError:
     return InputError(
-        f"{source_of(extra)}, line {extra.index[0]}: the id {extra['id'].iloc[0][:40]!r} is not in "
-        f"{source_of(lacking)} ({len(extra):,} such in all). Give files of the same posts."
+        f"{place(source_of(extra), extra.index[0])}: the id {extra['id'].iloc[0][:40]!r} is not "
+        f"in {source_of(lacking)} ({len(extra):,} such in all). Give files of the same posts."
     )
 
 

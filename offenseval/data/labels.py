@@ -1,6 +1,8 @@
 """Turn cells as people type them into labels and confidences."""
 
 import re
+import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from offenseval.data.formats.stream import place
 from offenseval.data.tasks import Task, task_of
 from offenseval_features.exceptions import InputError
 
@@ -21,7 +24,8 @@ def label_key(label: object) -> str:
 
 
 def _tidy(label: str) -> str:
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(label.split()))
+    label = " ".join(unicodedata.normalize("NFKC", label).replace("\u200b", "").split())
+    return re.sub(r"^(-?\d+)[.,]0+$|(?<=[^\W\d]{2})\.$", r"\1", label)
 
 
 class Spellings:
@@ -43,9 +47,10 @@ class Spellings:
             spellings = ["" if label.upper() == "NULL" else label for label in spellings]
         if task_of([*filter(None, spellings), *self._known]):
             spellings = [label.upper() for label in spellings]
-        for code in np.argsort(-np.bincount(codes), kind="stable"):
-            if spellings[code] and not self._task:
-                self._known.setdefault(label_key(spellings[code]), spellings[code])
+        if not self._task:
+            counts = pd.Series(np.bincount(codes)).groupby(np.array(spellings), sort=False).sum()
+            for label in filter(None, counts.sort_values(ascending=False, kind="stable").index):
+                self._known.setdefault(label_key(label), label)
         if len(self._known) > MAX_CLASSES:
             raise self._too_many(cells)
         for code, label in enumerate(spellings):
@@ -64,7 +69,7 @@ class Spellings:
         other = task_of([label])
         whose = f"belongs to task {other.name}" if other else "is unknown"
         return InputError(
-            f"{self._source}, line {line}: the label {label[:40]!r} {whose}. Task {task.name} "
+            f"{place(self._source, line)}: the label {label[:40]!r} {whose}. Task {task.name} "
             f"takes {', '.join(task.labels)}. Correct the label, or choose another --task."
         )
 
@@ -87,7 +92,18 @@ def confidences(cells: "pd.Series[str]", source: str) -> NDArray[np.float64]:
     if wrong.any():
         row = int(wrong.argmax())
         raise InputError(
-            f"{source}, line {cells.index[row]}: {cells.name} is {cells.iloc[row][:40]!r}, and a "
+            f"{place(source, cells.index[row])}: {cells.name} is {cells.iloc[row][:40]!r}, and a "
             "confidence must be a number from 0 to 1. Correct it or remove the row."
         )
     return values
+
+
+def require_confidences(posts: pd.DataFrame, names: Sequence[str], source: str) -> None:
+    """Refuse posts that lack a number in one of these columns."""
+    for name in names:
+        missing = np.isnan(posts[name].to_numpy())
+        if missing.any():
+            raise InputError(
+                f"{place(source, posts.index[missing.argmax()])}: {name} is empty. Give a number "
+                "from 0 to 1, or remove the row."
+            )

@@ -1,32 +1,100 @@
 """Write tables whole or not at all, and never over an input."""
 
-from collections.abc import Iterable
+import gzip
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, cast
 
-import pandas as pd
-
+from offenseval.data.formats import text
+from offenseval.data.formats.stream import ending
 from offenseval_features.exceptions import InputError
 from offenseval_features.storage import atomic
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-def check_output(path: Path | str, inputs: Iterable[Path | str | None] = ()) -> None:
-    """Refuse an output that is one of `inputs` or has no folder. Call it before long work."""
+FORMS = (*text.FORMS, "parquet", "xlsx")
+
+Inputs = Iterable[Path | str | None]
+
+
+def check_output(path: Path | str, inputs: Inputs = ()) -> None:
+    """Refuse an output that is one of `inputs` or cannot be written. Call it before long work."""
     path = Path(path)
-    if not path.parent.is_dir():
+    folder = path.resolve().parent
+    if not folder.is_dir():
         raise InputError(f"{path}: there is no folder {path.parent}. Create it first.")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not an ordinary file. Choose another name for the output.")
+    if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise InputError(f"{path} may not be written. Choose another place for the output.")
     for source in inputs:
         if source and path.exists() and Path(source).exists() and path.samefile(source):
             raise InputError(f"{path} is also an input. Choose another name for the output.")
 
 
+def form_of(path: Path | str, default: str | None = None) -> str:
+    """Return the format that a path's ending names, or else `default`."""
+    form = {"ndjson": "jsonl", "tab": "tsv"}.get(ending(path), ending(path))
+    if form in FORMS:
+        return form
+    if default in FORMS:
+        return default
+    raise InputError(f"{path}: end the name in one of .{', .'.join(FORMS)}, to give its format.")
+
+
 def write_table(
-    frames: pd.DataFrame | Iterable[pd.DataFrame],
+    frames: "pd.DataFrame | Iterable[pd.DataFrame | text.Columns]",
     path: Path | str,
-    inputs: Iterable[Path | str | None] = (),
+    inputs: Inputs = (),
+    form: str | None = None,
 ) -> None:
-    """Write a frame, or its chunks, in the format that the path's ending names."""
+    """Write a frame, or its chunks, in the format that the path's ending names, else in `form`.
+
+    A name that ends in `.gz` is compressed. Posts stay text in a spreadsheet, and `read_table`
+    gives them back exactly.
+    """
     path = Path(path)
+    form = form_of(path, form)
     check_output(path, inputs)
-    frame = frames if isinstance(frames, pd.DataFrame) else pd.concat(frames)
-    with atomic(path) as partial:
-        frame.to_csv(partial, index=False, sep="\t" if path.suffix == ".tsv" else ",")
+    chunks = as_chunks(frames)
+    with atomic(path.resolve()) as partial, ExitStack() as stack:
+        stream: IO[bytes] = stack.enter_context(partial.open("wb"))
+        if path.suffix.lower() == ".gz":
+            stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 4, stream, 0)))
+        if form in text.FORMS:
+            stream.writelines(text.encode(chunks, form))
+            return
+        import pyarrow as pa
+
+        tables = (pa.table(dict(chunk)) for chunk in chunks)
+        if form == "parquet":
+            from offenseval.data.formats.parquet import write_parquet
+
+            write_parquet(tables, stream)
+        else:
+            from offenseval.data.formats.spreadsheet import write_spreadsheet
+
+            write_spreadsheet(tables, stream, str(path))
+
+
+def as_chunks(frames: Any, size: int = 50_000) -> Iterator[text.Columns]:
+    """Yield the columns of a frame, or of each of several, a slice at a time."""
+    for frame in [frames] if hasattr(frames, "iloc") else frames:
+        if isinstance(frame, Mapping):
+            yield frame
+            continue
+        for start in range(0, max(len(frame), 1), size):
+            part = frame.iloc[start : start + size]
+            yield {str(name): _arrow(column) for name, column in part.items()}
+
+
+def _arrow(column: "pd.Series[Any]") -> Any:
+    import pyarrow as pa
+
+    try:
+        return pa.array(column, from_pandas=True)
+    except pa.ArrowException:  # values of several types
+        return pa.array(column.astype("str"), from_pandas=True)

@@ -10,13 +10,16 @@ import pandas as pd
 import pyarrow as pa
 
 from offenseval.data import columns
-from offenseval.data.labels import Spellings, confidences
+from offenseval.data.formats.stream import place
+from offenseval.data.labels import Spellings, confidences, require_confidences
 from offenseval.data.tables import iter_table
 from offenseval.data.tasks import TASKS, Task, get_task
 from offenseval_features.exceptions import InputError
 from offenseval_features.texts import MAX_POST_LENGTH
 
 logger = logging.getLogger(__name__)
+
+KEPT = "input_"  # goes before the name of a kept column where that name is taken
 
 Need = Literal["required", "optional", "ignored"]
 
@@ -39,17 +42,21 @@ def iter_posts(
     spellings = Spellings(source, scheme)
     roles: dict[str, str] = {}
     rows = skipped = first_skipped = 0
-    for table in iter_table(path, names=named, headless=headless):
-        if not roles:
-            names = list(table.columns)
-            roles = _identify(names, source, text_column, texts)
-            if labels != "ignored":
-                roles |= _supervision(names, source, scheme, label_column, labels, roles)
-            for name in keep:
-                column = columns.require(names, name, source)
-                if roles.setdefault(name, column) != column:
-                    raise InputError(f"{source}: column {name!r} has a reserved name. Rename it.")
-        posts = _posts(table, roles, source, rows)
+    kept: dict[str, str] = {}
+
+    def select(names: list[str]) -> list[str]:
+        roles.update(_identify(names, source, text_column, texts))
+        if labels != "ignored":
+            roles.update(_supervision(names, source, scheme, label_column, labels, roles))
+        for name in keep:
+            column = columns.require(names, name, source)
+            kept[name if roles.get(name, column) == column else KEPT + name] = column
+        return list(dict.fromkeys([*roles.values(), *kept.values()]))
+
+    for table in iter_table(path, names=named, headless=headless, select=select):
+        posts = _posts(table, kept | roles, source, rows)
+        if labels == "ignored":
+            _refuse_rounded_ids(posts, source)
         rows += len(posts)
         if labels != "ignored":
             supervised = _supervise(posts, table, roles, source, spellings)
@@ -59,6 +66,8 @@ def iter_posts(
                 posts = posts[supervised]
         posts.attrs = {"source": source, "numbered": "id" not in roles}
         yield posts
+    if labels == "required" and not rows:
+        raise InputError(f"{source} has a header and no rows. Check that it was saved in full.")
     if labels == "required" and skipped == rows:
         whose = f" for task {scheme.name}" if scheme else ""
         raise InputError(f"{source}: no row has a label{whose}. Give a file of labelled posts.")
@@ -180,6 +189,8 @@ def _supervision(
     roles = {role: column for role, column in found.items() if column is not None}
     if not all(role in roles for role in wanted if role.startswith("average")):
         roles = {role: column for role, column in roles.items() if role == "label"}
+    if "label" in roles and columns.key(roles.get("average", "")) == "confidence":
+        return {"label": roles["label"]}  # how sure the labeller was, and not of which class
     if roles or labels == "optional":
         return roles
     if len(free) == 1 and columns.key(free[0]) not in columns.AVERAGE + columns.STD:
@@ -193,7 +204,8 @@ def _supervision(
 
 
 def _posts(table: pd.DataFrame, roles: dict[str, str], source: str, before: int) -> pd.DataFrame:
-    parts = {role: table[column] for role, column in roles.items()}
+    order = sorted(roles, key=lambda role: (role != "id", role != "text"))
+    parts = {role: table[roles[role]] for role in order}
     if "id" in parts:
         parts["id"] = parts["id"].str.strip()
     else:
@@ -203,10 +215,20 @@ def _posts(table: pd.DataFrame, roles: dict[str, str], source: str, before: int)
         lengths = parts["text"].str.len()
         if lengths.max() > MAX_POST_LENGTH:
             raise InputError(
-                f"{source}, line {lengths.idxmax()}: the post has {lengths.max():,} characters, "
-                f"and the limit is {MAX_POST_LENGTH:,}. Split it."
+                f"{place(source, int(lengths.idxmax()))}: the post has {lengths.max():,} "
+                f"characters, and the limit is {MAX_POST_LENGTH:,}. Split it."
             )
     return pd.DataFrame(parts, copy=False)
+
+
+def _refuse_rounded_ids(posts: pd.DataFrame, source: str) -> None:
+    suspects = posts["id"][posts["id"].str.contains("+", regex=False)]
+    rounded = suspects[suspects.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d")]
+    if len(rounded):
+        raise InputError(
+            f"{place(source, rounded.index[0])}: the id {rounded.iloc[0]} has lost digits, as a "
+            "long number does in a spreadsheet. Export the ids again as text, or remove them."
+        )
 
 
 def _supervise(
@@ -222,16 +244,11 @@ def _supervise(
         posts[role] = confidences(table[roles[role]], source)
     if "label" in roles:
         posts["label"] = spellings.unify(table[roles["label"]])
-        supervised = (posts["label"] != "").to_numpy()
-    elif scores:
-        supervised = posts[scores].notna().any(axis=1).to_numpy()
-    else:
+        return (posts["label"] != "").to_numpy()
+    if not scores:
         return np.ones(len(posts), bool)
-    for role in scores:
-        missing = supervised & posts[role].isna().to_numpy()
-        if missing.any():
-            raise InputError(
-                f"{source}, line {posts.index[missing.argmax()]}: {roles[role]} is empty. "
-                "Give a number from 0 to 1, or remove the row."
-            )
-    return supervised
+    # NULL says that the task does not apply, and a cell that is merely empty is a mistake.
+    null = posts[scores].isna().all(axis=1).to_numpy(copy=True)
+    null[null] = table[roles[scores[0]]][null].str.strip() != ""
+    require_confidences(posts[~null] if null.any() else posts, scores, source)
+    return ~null

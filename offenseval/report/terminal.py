@@ -1,23 +1,38 @@
 """Print results on standard output as a table, JSON or CSV."""
 
 import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-import pandas as pd
+import click
 
+from offenseval.data.formats.text import encode
+from offenseval.data.output import as_chunks
 from offenseval.report.escape import printable
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-def show(frame: pd.DataFrame, form: str = "table", title: str = "", caption: str = "") -> None:
+
+def show(frame: "pd.DataFrame", form: str = "table", title: str = "", caption: str = "") -> None:
     """Print a frame's columns. Only a table has the title above it and the caption below."""
     if form == "table":
         _table(frame, title, caption)
-    elif form == "json":
-        print(frame.to_json(orient="records"))
     else:
-        frame.to_csv(sys.stdout, index=False)
+        emit(encode(as_chunks(frame), form))
 
 
-def _table(frame: pd.DataFrame, title: str, caption: str) -> None:
+def emit(blocks: Iterable[bytes]) -> None:
+    """Send each block of UTF-8 to standard output at once. A terminal gets no control character."""
+    sys.stdout.flush()
+    for block in blocks:
+        if sys.stdout.isatty():
+            block = printable(block.decode()).encode()
+        click.echo(block, nl=False)
+
+
+def _table(frame: "pd.DataFrame", title: str, caption: str) -> None:
+    import pandas as pd
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -45,6 +60,8 @@ def _table(frame: pd.DataFrame, title: str, caption: str) -> None:
 
 
 def _cell(value: object) -> str:
+    import pandas as pd
+
     if pd.api.types.is_scalar(value) and pd.isna(value):  # type: ignore[arg-type]
         return ""
     if pd.api.types.is_float(value):

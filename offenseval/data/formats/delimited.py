@@ -1,0 +1,266 @@
+"""Read CSV and TSV, quoted or raw.
+
+Arrow parses each block that is well formed. Any other goes line by line through the `csv` module,
+which mends what has one meaning and names the line of what has not.
+"""
+
+import csv
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+
+from offenseval.data.formats.cells import GUARDED
+from offenseval.data.formats.dialect import Dialect
+from offenseval.data.formats.header import Chunk, Clearer, check_header, filled
+from offenseval.data.formats.stream import MAX_ROW_BYTES, Block, decode, split_lines, too_long
+from offenseval_features.exceptions import InputError
+
+logger = logging.getLogger(__name__)
+
+_NO_SEPARATOR = "\x1f"  # both parsers want one, and a single column has none
+_QUOTED = '"(?:[^"]|"")*"'
+
+
+def read_delimited(
+    blocks: Iterable[Block], dialect: Dialect, source: str, marked: bool
+) -> Iterator[Chunk]:
+    """Yield the rows below the header. A `marked` file is our own, with guarded formulas."""
+    check_header(dialect.header, dialect.rows, source)
+    clearer = Clearer(source)
+    parser = _Parser(dialect, source, clearer)
+    rest = None
+    for block, following in pairwise(chain(blocks, [None])):
+        assert block is not None
+        if rest is None:
+            data = block.data.split(b"\n", dialect.lines)[-1]
+            rest = Block(b"", block.line + dialect.lines)
+        else:
+            data = block.data
+        chunk, rest = parser.parse(Block(rest.data + data, rest.line), final=following is None)
+        if len(rest.data) > MAX_ROW_BYTES:
+            raise too_long(source, rest.line)
+        if marked:
+            chunk = Chunk(_unguard(chunk.table), chunk.lines)
+        yield clearer.clear(chunk)
+    clearer.report()
+
+
+def _unguard(table: pa.Table) -> pa.Table:
+    arrays = [
+        pc.if_else(
+            pc.match_substring_regex(cells, GUARDED), pc.utf8_slice_codeunits(cells, 1), cells
+        )
+        if pc.any(pc.starts_with(cells, "'")).as_py()
+        else cells
+        for cells in table.columns
+    ]
+    return pa.table(arrays, names=[re.sub(GUARDED, r"\1", name) for name in table.column_names])
+
+
+class _Parser:
+    def __init__(self, dialect: Dialect, source: str, clearer: Clearer) -> None:
+        self.source, self.clearer = source, clearer
+        self.names = dialect.header.names
+        self.width = len(self.names)
+        self.separator = dialect.separator if self.width > 1 else _NO_SEPARATOR
+        self.spaced = dialect.spaced
+        self.tabbed = dialect.separator == "\t"
+        # Only TSV is ever raw. None until the file has shown which it is.
+        self.quoted = True if dialect.quoted_header or not self.tabbed else None
+        separator = f"\\x{ord(self.separator):02x}"
+        field = f'(?:{_QUOTED}|[^"\\r\\n{separator}]*)'
+        self.row = f"{field}(?:{separator}{field})*\\r?"
+        self.open_row = f'(?:{field}{separator})*"(?:[^"]|"")*'
+
+    def parse(self, block: Block, final: bool) -> tuple[Chunk, Block]:
+        """Return a block's rows, and the start of a row that goes on in the next block."""
+        if self.quoted is None and b'"' in block.data:
+            unquote = self._learn_quoting(block, final)
+        else:
+            unquote = bool(self.quoted) and b'"' in block.data
+        if not unquote:
+            chunk = self._arrow(block, quotes=False) or self._raw(block)
+            return chunk, Block(b"", block.line + block.data.count(b"\n"))
+        if self.quoted and self._well_formed(block.data, final):
+            end = _last_row_end(block.data)
+            if found := self._arrow(Block(block.data[:end], block.line), quotes=True):
+                return found, Block(block.data[end:], block.line + block.data.count(b"\n", 0, end))
+        return self._line_by_line(block, final)
+
+    def _well_formed(self, data: bytes, final: bool) -> bool:
+        pattern = f"^(?:{self.row}\\n)*" + ("$" if final else f"(?:{self.open_row})?$")
+        return bool(pc.match_substring_regex(pa.scalar(data, pa.large_binary()), pattern).as_py())
+
+    def _learn_quoting(self, block: Block, final: bool) -> bool:
+        """Say whether the quotes in a block of TSV are a CSV writer's or part of the posts."""
+        lines = pa.array([line for line in block.data.split(b"\n") if b'"' in line], pa.binary())
+        whole = pc.match_substring_regex(lines, f"^{self.row}$")
+        stray = len(lines) - whole.true_count
+        inner = '(?:^|\\t)"(?:[^"]+""|""[^"])'
+        doubled = pc.match_substring_regex(lines.filter(whole), inner).true_count
+        well_formed = self._well_formed(block.data, final)
+        if doubled and well_formed:
+            self.quoted = True
+        elif doubled > stray or not self._lines_are_rows(block):
+            return True
+        elif stray and well_formed and self.width == 1:
+            raise InputError(
+                f"{self.source} has one column and quotes that span lines, so its rows are in "
+                "doubt. End its name in .csv if those are posts of several lines, or in .txt "
+                "if each line is a post."
+            )
+        elif stray:
+            self.quoted = False
+        else:
+            # A writer quotes every post, or for a reason: Excel's is a comma.
+            needless = pc.match_substring_regex(lines, '(?:^|\\t)"[^",;]+"').true_count
+            return not needless or len(lines) == block.data.count(b"\n")
+        return self.quoted
+
+    def _lines_are_rows(self, block: Block) -> bool:
+        if self._arrow(block, quotes=False):
+            return True
+        lines = split_lines(block, self.source)
+        return all(self._fit(line.split(self.separator)) is not None for line in lines)
+
+    def _arrow(self, block: Block, quotes: bool) -> Chunk | None:
+        """Parse whole rows quickly, or return None if they need care."""
+        data = block.data
+        lone_return = not quotes and b"\r" in data and data.count(b"\r") != data.count(b"\r\n")
+        if not data or self.spaced or lone_return or data.startswith(b"\xef\xbb\xbf"):
+            return None
+        numbers = [str(at) for at in range(self.width)]
+        try:
+            table = arrow_csv.read_csv(
+                pa.py_buffer(data),
+                arrow_csv.ReadOptions(
+                    use_threads=False, block_size=len(data) + 1, column_names=numbers
+                ),
+                arrow_csv.ParseOptions(
+                    delimiter=self.separator,
+                    quote_char=quotes and '"',
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                ),
+                arrow_csv.ConvertOptions(column_types=dict.fromkeys(numbers, pa.large_string())),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if self.width == 1 and pc.any(pc.equal(table[0], "")).as_py():
+            return None  # Arrow cannot tell an empty line from a blank post in quotes
+        lines = np.arange(block.line, block.line + len(table))
+        if quotes and len(table) != data.count(b"\n"):
+            breaks = sum(pc.count_substring(cells, "\n").to_numpy() for cells in table.columns)
+            lines += np.cumsum(breaks) - breaks
+            if self.width > 2 and self._arrow(block, quotes=False):
+                logger.info(
+                    f"{self.source}, line {lines[np.argmax(breaks)]}: quotes join several lines "
+                    "that look like rows into one post. If they are rows, remove the quotes."
+                )
+        return Chunk(table.rename_columns(list(self.names)), lines)
+
+    def _raw(self, block: Block) -> Chunk:
+        rows = [
+            line.split(self.separator) if line else [] for line in split_lines(block, self.source)
+        ]
+        if self.spaced:
+            rows = [[cell.lstrip(" ") for cell in row] for row in rows]
+        return self._chunk(enumerate(rows, block.line))
+
+    def _line_by_line(self, block: Block, final: bool) -> tuple[Chunk, Block]:
+        lines = [line + "\n" for line in decode(block, self.source).split("\n")[:-1]]
+        rows: list[tuple[int, list[str]]] = []
+        at = 0
+
+        def feed() -> Iterator[str]:
+            nonlocal at
+            while at < len(lines):
+                at += 1
+                yield lines[at - 1]
+
+        def restart() -> Iterator[list[str]]:
+            return csv.reader(
+                feed(), delimiter=self.separator, skipinitialspace=self.spaced, strict=True
+            )
+
+        reader = restart()
+        while at < len(lines):
+            start = at
+            try:
+                row = next(reader)
+                if not self.quoted and at > start + 1:
+                    self._refuse_merge(lines[start:at], block.line + start)
+            except csv.Error as error:
+                if not final and "end of data" in str(error):
+                    at = start
+                    break
+                row = self._as_typed(lines[start], block.line + start)
+                at, reader = start + 1, restart()
+            rows.append((block.line + start, row))
+        return self._chunk(rows), Block("".join(lines[at:]).encode(), block.line + at)
+
+    def _refuse_merge(self, lines: list[str], number: int) -> None:
+        """Let no pair of stray quotes in a TSV join lines that are whole rows."""
+        if all(line.count("\t") == self.width - 1 for line in (lines[0], lines[-1])):
+            raise csv.Error(f"line {number} is a row")
+
+    def _as_typed(self, line: str, number: int) -> list[str]:
+        """Return a row whose quotes are not CSV's, such as `7,"No" he said,NOT`."""
+        row = line.rstrip("\r\n").split(self.separator)
+        if self._fit(row) is None or (not self.tabbed and any(c.count('"') % 2 for c in row)):
+            raise InputError(
+                f"{self.source}, line {number}: a quote is opened and not properly closed. Put "
+                'the whole post in quotes, and double those inside it ("").'
+            )
+        return row
+
+    def _fit(self, row: list[str]) -> list[str] | None:
+        """Return a row at the header's width, if that takes no guess."""
+        if len(row) == self.width:
+            return row
+        if self.width == 1:
+            return [self.separator.join(row)]
+        if not filled(row):
+            return [""] * self.width
+        if len(row) < self.width and not any(self.names[len(row) :]):
+            return row + [""] * (self.width - len(row))
+        if self.tabbed and len(row) > self.width and not filled(row[self.width :]):
+            return row[: self.width]
+        # An editor turned the tabs into spaces, as in the last row of the Danish training file.
+        if self.tabbed and len(row) == 1 and re.match(r"\S*\d\S* {2}", row[0]):
+            cells = re.split(r" {2,}", row[0].strip())
+            return cells if len(cells) == self.width else None
+        return None
+
+    def _chunk(self, numbered: Iterable[tuple[int, list[str]]]) -> Chunk:
+        rows, lines = [], []
+        for number, row in numbered:
+            if not row and self.width == 1:
+                self.clearer.count("empty row(s)", [number])
+                continue
+            fitted = self._fit(row)
+            if fitted is None:
+                what = "a tab" if self.tabbed else repr(self.separator)
+                raise InputError(
+                    f"{self.source}, line {number}: the row has {len(row)} field(s), and the "
+                    f"header {self.width}. Give every row each field, and put a post in quotes "
+                    f"if it holds {what} or a line break."
+                )
+            rows.append(fitted)
+            lines.append(number)
+        return Chunk.of(rows, lines, self.names)
+
+
+def _last_row_end(data: bytes) -> int:
+    """Return where the last whole row of well-formed CSV ends: outside any pair of quotes."""
+    end, inside = len(data), data.count(b'"') % 2
+    while inside:
+        start = data.rfind(b"\n", 0, data.rfind(b'"', 0, end)) + 1
+        end, inside = start, inside ^ data.count(b'"', start, end) % 2
+    return end
