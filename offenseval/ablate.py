@@ -1,0 +1,94 @@
+"""`offenseval ablate`: what each feature group adds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from offenseval.cli import options, study
+from offenseval.cli.command import command
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from offenseval.data.discretise import Filter
+
+INTERVALS = "Intervals are 95% bootstrap intervals. * marks a difference whose interval excludes 0."
+
+
+def run(
+    task: str = "A",
+    *,
+    groups: Iterable[str] = (),
+    base: Iterable[str] = (),
+    threshold: float | None = None,
+    filter: Filter | str | None = None,
+    folds: int | None = None,
+    output: Path | str | None = None,
+    **setting: Any,
+) -> pd.DataFrame:
+    """Return each half of the ablation, base first, with intervals and paired differences.
+
+    `setting` takes the fields of `offenseval.study.setting.Setting`, such as `data` and `paper`.
+    """
+    from offenseval.data.tasks import get_task
+    from offenseval.report.folder import check_folder
+    from offenseval.study.ablation import ablate, plan_ablation
+    from offenseval.study.setting import Setting, read_filter
+
+    task = get_task(task).name
+    if output is not None:
+        check_folder(output)
+    plan = plan_ablation(groups, base)
+    return ablate(
+        Setting(**setting), task, plan, threshold, read_filter(filter, task), folds, output
+    )
+
+
+@command(
+    example="offenseval ablate --task A --data DIR\noffenseval ablate --groups embeddings,emoji"
+)
+@study.task
+@options.groups
+@study.base
+@options.threshold
+@options.filter
+@study.folds
+@options.report
+@study.setting
+def main(form: str, **arguments: Any) -> None:
+    """Measure what each feature group adds: Table 2 of Fromknecht and Palmer (2020).
+
+    Each group is added to the base, and taken from all. With --groups, the base is the vector
+    groups among them, or else the first. The default thresholds are 0.40 (A) and 0.33 (B).
+    """
+    from offenseval.report.terminal import show
+
+    table = run(**arguments)
+    caption = "\n".join([*table.attrs["notes"], INTERVALS, *table["note"].dropna()])
+    show(_readable(table) if form == "table" else table, form, table.attrs["title"], caption)
+
+
+def _readable(table: pd.DataFrame) -> pd.DataFrame:
+    import pandas as pd
+
+    rows = []
+    for row in table.to_dict("records"):
+        low, high = row["difference_low"], row["difference_high"]
+        scored, compared = pd.notna(row["macro_f1"]), pd.notna(low)
+        mark = " *" if low > 0 or high < 0 else ""
+        rows.append(
+            {
+                "features": row["features"].replace(f"{table['features'][0]} + ", "  + ", 1),
+                "macro-F1": row["macro_f1"],
+                "interval": f"{row['low']:.3f} to {row['high']:.3f}" if scored else "see below",
+                "difference": f"{row['difference']:+.3f}{mark}" if compared else "",
+                "its interval": f"{low:+.3f} to {high:+.3f}" if compared else "",
+            }
+        )
+    return pd.DataFrame(rows).replace({"features": {"^all - ": "  - "}}, regex=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""The options that every study has."""
+
+from collections.abc import Callable
+
+import click
+
+from offenseval.cli import options
+
+Function = Callable[..., None]
+
+task = click.option("--task", type=options.TASK, default="A", help="The task of OffensEval.")
+base = click.option(
+    "--base",
+    multiple=True,
+    callback=options.split_names,
+    metavar="A,B,…",
+    help="The groups that the others are added to.  [default: embeddings]",
+)
+folds = click.option(
+    "--folds",
+    type=click.IntRange(2, 100),
+    metavar="K",
+    help="Cross-validate on gold labels, in place of a development set.",
+)
+_SETTING = (
+    options.data,
+    options.train,
+    options.dev,
+    options.sample,
+    options.text_column,
+    options.label_column,
+    click.option("--paper", is_flag=True, help="Leave the blocks unscaled, as the paper does."),
+    click.option(
+        "--glove", metavar="FILE", help="GloVe, word2vec or fastText vectors for the group glove."
+    ),
+    click.option(
+        "--word2vec",
+        metavar="FILE",
+        help='The same for the group word2vec; "posts" trains them on the training posts.',
+    ),
+    options.seed,
+    options.jobs,
+    options.form,
+)
+
+
+def setting(function: Function) -> Function:
+    """Add the options of `offenseval.study.setting.Setting`, with `--jobs` and `--format`."""
+    for option in reversed(_SETTING):
+        function = option(function)
+    return function

@@ -1,0 +1,94 @@
+"""`offenseval errors`: the posts that a feature group changes, or that a model gets wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from offenseval.cli import options, study
+from offenseval.cli.command import command
+from offenseval_features.exceptions import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from offenseval.data.discretise import Filter
+
+TABLE_ROWS = 20
+
+
+def run(
+    task: str | None = None,
+    *,
+    group: str | None = None,
+    model: Path | str | None = None,
+    base: Iterable[str] = (),
+    threshold: float | None = None,
+    filter: Filter | str | None = None,
+    folds: int | None = None,
+    **setting: Any,
+) -> pd.DataFrame:
+    """Return the posts whose label `group` changes, or else the mistakes of `model`.
+
+    The strongest come first. `setting` takes the fields of `offenseval.study.setting.Setting`.
+    """
+    from offenseval.data.tasks import get_task
+    from offenseval.study.setting import Setting, read_filter
+
+    given = Setting(**setting)
+    task = get_task(task).name if task else None
+    if model is not None and group is None:
+        from offenseval.study.model_errors import find_model_errors
+
+        given.refuse_training(base=tuple(base), threshold=threshold, filter=filter, folds=folds)
+        return find_model_errors(given, task, model)
+    if group is not None and model is None:
+        from offenseval.study.changes import find_changes
+
+        task = task or "A"
+        return find_changes(given, task, group, base, threshold, read_filter(filter, task), folds)
+    raise InputError("Give either --group NAME, or --model FILE (english for the shipped model).")
+
+
+@command(
+    example="offenseval errors --task A --group dependency --data DIR\n"
+    "offenseval errors --model english --dev labelled.csv"
+)
+@click.option("--task", type=options.TASK, help="The task of OffensEval.  [default: A]")
+@click.option("--group", help="List the posts that this feature group corrects and breaks.")
+@click.option(
+    "--model", help='List this model\'s surest mistakes on --dev; "english" is the shipped one.'
+)
+@click.option(
+    "--top",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help=f"Posts of each kind.  [default: {TABLE_ROWS} in a table, otherwise all]",
+)
+@study.base
+@options.threshold
+@options.filter
+@study.folds
+@study.setting
+def main(form: str, top: int | None, **arguments: Any) -> None:
+    """List the posts that a feature group corrects and breaks, or a model's surest mistakes.
+
+    The first gives Tables 3 and 4 of Fromknecht and Palmer (2020). The second often finds wrong
+    labels.
+    """
+    from offenseval.report.terminal import show
+
+    table = run(**arguments)
+    title, notes = table.attrs["title"], table.attrs["notes"]
+    top = top or (TABLE_ROWS if form == "table" else len(table))
+    shown = table.groupby("change").head(top) if "change" in table else table.head(top)
+    if len(shown) < len(table):
+        notes = [*notes, f"These are {len(shown):,} of {len(table):,} posts; --top shows more."]
+    show(shown, form, title, "\n".join(notes))
+
+
+if __name__ == "__main__":
+    main()

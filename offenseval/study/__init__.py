@@ -1,0 +1,1 @@
+"""The studies of Fromknecht and Palmer (2020): sweeps, ablations, errors and submissions."""

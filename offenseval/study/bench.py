@@ -1,0 +1,88 @@
+"""Compute each block once, then fit many models on it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from offenseval.data.discretise import Filter, labels_at
+from offenseval.svm.design import Design, fit_groups
+from offenseval.svm.solver import Fit, Solver
+from offenseval_features.group import FeatureGroup
+from offenseval_features.parse_cache import parse_ahead
+from offenseval_features.progress import track
+from offenseval_features.workers import distribute
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One fit: its groups (by default, all), how confidences become labels, and a fold left out.
+
+    With no `threshold`, the posts' `label` stands, or else task C takes its likeliest class.
+    """
+
+    groups: tuple[str, ...] | None = None
+    threshold: float | None = None
+    filter: Filter | None = None
+    fold: int | None = None
+
+    def labels(self, posts: pd.DataFrame, task: str) -> NDArray[Any]:
+        if self.threshold is None and "label" in posts:
+            return posts["label"].to_numpy()
+        return labels_at(posts, task, self.threshold)
+
+    def keeps(self, posts: pd.DataFrame) -> NDArray[np.bool_]:
+        kept = self.filter.keeps(posts) if self.filter else np.ones(len(posts), bool)
+        return kept if self.fold is None else kept & (posts["fold"].to_numpy() != self.fold)
+
+
+class Bench:
+    """The feature groups, fitted to training posts, and those posts' blocks."""
+
+    def __init__(
+        self,
+        groups: Mapping[str, FeatureGroup],
+        posts: pd.DataFrame,
+        task: str,
+        others: Iterable[pd.DataFrame] = (),
+    ) -> None:
+        """`others` are posts that will be scored, to parse in the same pass."""
+        texts = posts["text"].tolist()
+        if any(getattr(group, "parses", False) for group in groups.values()):
+            parse_ahead(texts + [text for other in others for text in other["text"]])
+        fit_groups(groups, texts)
+        self.groups, self.task = groups, task
+        self.design = Design.build(groups, texts)
+        self.supervision = posts.drop(columns=["id", "text"])
+
+    def blocks(self, texts: Iterable[str], groups: Iterable[str] | None = None) -> Design:
+        """Return the blocks of other posts."""
+        return Design.build(
+            {name: self.groups[name] for name in groups or self.groups}, list(texts)
+        )
+
+    def fit(self, chains: Sequence[Sequence[Trial]]) -> dict[Trial, Fit]:
+        """Fit every trial. Each starts from the one before it in its chain.
+
+        Chains are independent, so the result is the same on any number of cores.
+        """
+        chains = [chain for chain in chains if chain]
+        work = partial(_fit_chain, self.design, self.supervision, self.task)
+        done = track(distribute(work, chains, threads=True), "Fitting", len(chains))
+        return {trial: fit for fits in done for trial, fit in fits.items()}
+
+
+def _fit_chain(
+    design: Design, posts: pd.DataFrame, task: str, chain: Sequence[Trial]
+) -> dict[Trial, Fit]:
+    solver = Solver(design)
+    fits = {}
+    for trial in chain:
+        kept = trial.keeps(posts)
+        weights = None if kept.all() else kept.astype(np.float64)
+        fits[trial] = solver.fit(trial.labels(posts, task), groups=trial.groups, weights=weights)
+    return fits

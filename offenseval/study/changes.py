@@ -1,0 +1,109 @@
+"""The posts that one feature group corrects or breaks: the paper's Tables 3 and 4."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from offenseval.data.discretise import Filter
+from offenseval.study.ablation import name_groups
+from offenseval.study.bench import Bench
+from offenseval.study.holdout import Outcome, choose_holdout, try_groups
+from offenseval.study.setting import EMBEDDINGS, Setting, expand
+from offenseval.svm.metrics import macro_f1
+from offenseval_features.exceptions import InputError
+
+FEATURES_SHOWN = 3
+TYPICAL_POSTS = 2_000
+
+
+def find_changes(
+    setting: Setting,
+    task: str,
+    group: str,
+    base: Iterable[str],
+    threshold: float | None,
+    filter: Filter | None,
+    folds: int | None,
+) -> pd.DataFrame:
+    """Return each post whose label the group changes, with the features that moved it.
+
+    A post is `corrected`, `broken` or, from one wrong label to another, `moved`.
+    """
+    added = expand([group])
+    before = expand(base) or tuple(name for name in EMBEDDINGS if name not in added)
+    if not before or set(added) & set(before):
+        raise InputError(f"The base already has {group}. Name a --base without it.")
+    after = (*before, *added)
+    holdout = choose_holdout(setting, task, threshold, filter, folds)
+    groups = setting.make_groups(after, holdout.training)
+    bench = Bench(groups, holdout.training.posts, task, [holdout.scored])
+    outcomes = try_groups(bench, holdout, [[after, before]])
+
+    gold = holdout.scored["label"].to_numpy()
+    old, new = outcomes[before].predicted, outcomes[after].predicted
+    places = np.flatnonzero(old != new)
+    change = np.select([new == gold, old == gold], ["corrected", "broken"], "moved")[places]
+    posts = holdout.scored.iloc[places]
+    typical = holdout.training.posts["text"]
+    typical = typical.iloc[:: max(1, len(typical) // TYPICAL_POSTS)]
+    features, push = _movers(bench, added, posts["text"], typical, outcomes[after], old, places)
+    table = pd.DataFrame(
+        {"change": change, "id": posts["id"].array, "gold": gold[places], "base": old[places]}
+        | {"new": new[places], "features": features, "text": posts["text"].array}
+    )
+    order = np.lexsort([-push, change != "broken", change != "corrected"])
+    table = table.iloc[order].reset_index(drop=True)
+    table.attrs = {
+        "title": f"What {group} changes in task {task}",
+        "notes": [
+            str(holdout),
+            f"Added to {name_groups(before)}, {group} corrects {(change == 'corrected').sum():,} "
+            f"posts and breaks {(change == 'broken').sum():,}: macro-F1 goes from "
+            f"{macro_f1(gold, old):.3f} to {macro_f1(gold, new):.3f}.",
+            "A feature's figure is its push towards the new label, against a typical post's.",
+        ],
+    }
+    return table
+
+
+def _movers(
+    bench: Bench,
+    groups: tuple[str, ...],
+    texts: Iterable[str],
+    typical: Iterable[str],
+    outcome: Outcome,
+    old: NDArray[Any],
+    places: NDArray[np.intp],
+) -> tuple[list[str], NDArray[np.float64]]:
+    """Return, for each changed post, the groups' features that push it most, and their total."""
+    if not len(places):
+        return [], np.zeros(0)
+    names = np.concatenate([bench.groups[name].get_feature_names_out() for name in groups])
+    block = sparse.csr_matrix(bench.blocks(texts, groups).matrix())
+    # The intercept takes up what all posts have, so a feature counts by how far it is from that.
+    usual = np.asarray(bench.blocks(typical, groups).matrix().mean(axis=0)).ravel()
+    weights = [np.vstack([fit.coef[name] for name in groups]) for fit in outcome.fits]
+    weights = [np.hstack([0 * own, own]) if own.shape[1] == 1 else own for own in weights]
+    classes = outcome.fits[0].classes.tolist()
+    features, totals = [], []
+    for row, place in enumerate(places):
+        own, values = weights[outcome.by[place]], block[row].toarray()[0]
+        towards = (
+            own[:, classes.index(outcome.predicted[place])] - own[:, classes.index(old[place])]
+        )
+        pushes = (values - usual) * towards
+        strongest = np.argpartition(-pushes, min(FEATURES_SHOWN, len(pushes) - 1))[:FEATURES_SHOWN]
+        features.append(
+            ", ".join(
+                f"{'' if values[column] else 'no '}{names[column]} {pushes[column]:+.2f}"
+                for column in sorted(strongest, key=lambda column: -pushes[column])
+                if pushes[column] >= 0.005
+            )
+            or "(the base's weights shifted)"
+        )
+        totals.append(pushes.sum())
+    return features, np.array(totals)

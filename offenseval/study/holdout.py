@@ -1,0 +1,151 @@
+"""Score sets of feature groups on posts that they were not trained on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.model_selection import StratifiedKFold
+
+from offenseval.data.discretise import PAPER_THRESHOLDS, Filter, discretise, has_confidences
+from offenseval.data.gold import source_of
+from offenseval.data.sources import PostSet
+from offenseval.study.bench import Bench, Trial
+from offenseval.study.setting import Setting
+from offenseval.svm.design import Design
+from offenseval.svm.solver import Fit
+from offenseval_features.exceptions import InputError
+from offenseval_features.text.words import comparison_keys
+
+FOLDS = 5
+
+Groups = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """Labelled training posts, and a development set or else their own `fold` column."""
+
+    task: str
+    training: PostSet
+    development: PostSet | None
+    labelling: str
+
+    @property
+    def scored(self) -> pd.DataFrame:
+        """The posts that get a prediction."""
+        return (self.development or self.training).posts
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return self.training.paths + (self.development.paths if self.development else ())
+
+    def __str__(self) -> str:
+        trained = f"{self.training.name} ({len(self.training.posts):,} posts, {self.labelling})"
+        if self.development is None:
+            return f"Cross-validated in {self.scored['fold'].nunique()} folds on {trained}."
+        return f"Trained on {trained}; scored on {self.development.name} ({len(self.scored):,})."
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one set of groups made of the scored posts. Post `i` was scored by `fits[by[i]]`."""
+
+    fits: list[Fit]
+    by: NDArray[np.intp]
+    scores: NDArray[Any]
+    predicted: NDArray[Any]
+
+    @classmethod
+    def of(cls, fit: Fit, design: Design) -> "Outcome":
+        """Return the outcome of one fit on every post."""
+        return cls([fit], np.zeros(len(design), np.intp), fit.decide(design), fit.predict(design))
+
+
+def choose_holdout(
+    setting: Setting,
+    task: str,
+    threshold: float | None = None,
+    filter: Filter | None = None,
+    folds: int | None = None,
+) -> Holdout:
+    """Use the development set, unless `folds` is given or there is none."""
+    discretised = threshold is not None or filter is not None
+    if folds is not None and (setting.dev is not None or discretised):
+        raise InputError(
+            "--folds cross-validates on gold labels, so it takes no --dev, --threshold or --filter."
+        )
+    on_gold = folds is not None or (
+        task == "C" and setting.dev is None and setting.train is None and not discretised
+    )
+    training = setting.training(task, "gold" if on_gold else "any")
+    development = None if folds else setting.development(task, training)
+    posts = training.posts
+    if training.is_sample and not on_gold:
+        posts = posts.drop(columns="label")  # the sample stands in for SOLID
+    if development is None and (discretised or "label" not in posts):
+        raise InputError(
+            f"Labels made from the confidences of {training.name} need a development set to be "
+            "scored on. Give one with --dev"
+            + ("." if task == "C" else ", or run `offenseval fetch development`.")
+        )
+    labelling = describe_labelling(posts, task, threshold, filter)
+    posts = discretise(posts, task, threshold, filter)
+    if development is None:
+        posts = posts.assign(fold=_draw_folds(posts, folds or FOLDS, setting.seed))
+    return Holdout(task, PostSet(training.name, posts, training.paths), development, labelling)
+
+
+def describe_labelling(
+    posts: pd.DataFrame, task: str, threshold: float | None, filter: Filter | None
+) -> str:
+    """Say how `discretise` labels these posts."""
+    if not has_confidences(posts) or ("label" in posts and threshold is None and filter is None):
+        return "gold labels"
+    threshold = PAPER_THRESHOLDS.get(task) if threshold is None else threshold
+    rule = "the likeliest class" if threshold is None else f"threshold {threshold:g}"
+    return f"{rule}, keeping {filter}" if filter else rule
+
+
+def try_groups(
+    bench: Bench, holdout: Holdout, chains: Sequence[Sequence[Groups]]
+) -> dict[Groups, Outcome]:
+    """Fit and score each set of groups. The sets of a chain should be alike."""
+    posts = holdout.scored
+    folds: Sequence[int | None]
+    if holdout.development:
+        design, by, folds = bench.blocks(posts["text"]), np.zeros(len(posts), np.intp), [None]
+    else:
+        design, by = bench.design, posts["fold"].to_numpy()
+        folds = range(by.max() + 1)
+    fitted = bench.fit([[Trial(g, fold=k) for g in chain for k in folds] for chain in chains])
+    outcomes = {}
+    for groups in (groups for chain in chains for groups in chain):
+        fits = [fitted[Trial(groups, fold=fold)] for fold in folds]
+        scores, predicted = fits[0].decide(design), fits[0].predict(design)
+        for fold, fit in enumerate(fits[1:], 1):
+            scores[by == fold] = fit.decide(design)[by == fold]
+            predicted[by == fold] = fit.predict(design)[by == fold]
+        outcomes[groups] = Outcome(fits, by, scores, predicted)
+    return outcomes
+
+
+def _draw_folds(posts: pd.DataFrame, folds: int, seed: int) -> NDArray[np.intp]:
+    """Return stratified folds in which the repeats of a post stay together."""
+    keys = comparison_keys(posts["text"].tolist())
+    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    labels = posts["label"].iloc[first]
+    counts = labels.value_counts().reindex(posts["label"].unique(), fill_value=0)
+    if counts.min() < folds:
+        raise InputError(
+            f"{source_of(posts)}: {folds} folds need {folds} different posts of each class, and "
+            f"{counts.idxmin()} has {counts.min()}. Use fewer --folds, or more posts."
+        )
+    numbers = np.empty(len(first), np.intp)
+    splits = StratifiedKFold(folds, shuffle=True, random_state=seed).split(first, labels)
+    for fold, (_, rows) in enumerate(splits):
+        numbers[rows] = fold
+    return numbers[which]

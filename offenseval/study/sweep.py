@@ -1,0 +1,106 @@
+"""Fit once for each threshold or filter, and pick the best: the paper's section 2."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from offenseval.data.discretise import PAPER_FILTERS, Filter, discretise
+from offenseval.data.sources import PostSet
+from offenseval.study.bench import Bench, Trial
+from offenseval.svm.metrics import macro_f1
+from offenseval.svm.solver import Fit
+from offenseval_features.exceptions import InputError
+
+logger = logging.getLogger(__name__)
+
+SPAN = (0.25, 0.60)
+STEP = 0.01
+CHAIN = 18  # fits that follow one another; the first of each starts from nothing
+# Task C's likeliest class has at least a third of the confidence, so its bound lies higher.
+SPAN_C = (0.35, 0.70)
+SEARCH_LOW = (0.20, 0.25, 0.30, 0.35, 0.40)
+SEARCH_HIGH = (0.40, 0.50, 0.60, 0.70)
+SEARCH_STD = (0.15, 0.20, 0.25, 0.30)
+
+
+def steps(span: tuple[float, float]) -> list[float]:
+    """Return the thresholds from the first to the last, 0.01 apart.
+
+    >>> steps((0.38, 0.4))
+    [0.38, 0.39, 0.4]
+    """
+    first, last = span
+    if not 0 <= first <= last <= 1:
+        raise InputError(f"Thresholds run upwards from 0 to 1, but these are {first} and {last}.")
+    return [round(first + STEP * step, 12) for step in range(int((last - first) / STEP + 1e-9) + 1)]
+
+
+def plan_sweep(
+    task: str, strategy: str, span: tuple[float, float] | None = None, filter: Filter | None = None
+) -> list[Trial]:
+    """Return the trials of the strategy `average`, `filter` or `search`."""
+    if strategy == "search":
+        lows = (0.0,) if task == "C" else SEARCH_LOW
+        # Each filter differs from the one before it in one bound, by one step.
+        bounds = [
+            Filter(low, high, std)
+            for row, (std, high) in enumerate(product(SEARCH_STD, SEARCH_HIGH))
+            for low in lows[:: -1 if row % 2 else 1]
+        ]
+        return [Trial(threshold=None if task == "C" else f.high, filter=f) for f in bounds]
+    if task == "C":
+        if strategy == "average" or filter is not None:
+            return [Trial(filter=None if strategy == "average" else filter)]
+        return [Trial(filter=Filter(0, least, 1)) for least in steps(span or SPAN_C)]
+    filter = None if strategy == "average" else filter or PAPER_FILTERS[task]
+    return [Trial(threshold=threshold, filter=filter) for threshold in steps(span or SPAN)]
+
+
+def distinct_trials(posts: pd.DataFrame, task: str, trials: Sequence[Trial]) -> dict[Trial, Trial]:
+    """Map each trial to the first that has the same rows and labels, as those in a filter's gap do.
+
+    Trials that leave a single class are left out, and it is an error if all do.
+    """
+    firsts: dict[tuple[Filter | None, int], Trial] = {}
+    same = {}
+    for trial in trials:
+        labels = trial.labels(posts, task)[trial.keeps(posts)]
+        if len(labels) and (labels != labels[0]).any():
+            count = int((labels == "OFF").sum() + (labels == "UNT").sum())
+            same[trial] = firsts.setdefault((trial.filter, count), trial)
+    if not same:
+        middle = trials[len(trials) // 2]
+        discretise(posts, task, middle.threshold, middle.filter)  # raises, naming the cause
+    if skipped := len(trials) - len(same):
+        logger.info(f"Skipping {skipped} of {len(trials)} fits, which would have a single class.")
+    return same
+
+
+def fit_sweeps(bench: Bench, sweeps: Sequence[Mapping[Trial, Trial]]) -> dict[Trial, Fit]:
+    """Fit what `distinct_trials` returned, for each of several strategies."""
+    distinct = [list(dict.fromkeys(same.values())) for same in sweeps]
+    fits = bench.fit([own[at : at + CHAIN] for own in distinct for at in range(0, len(own), CHAIN)])
+    return {trial: fits[first] for same in sweeps for trial, first in same.items()}
+
+
+def score_fits(bench: Bench, fits: Mapping[Trial, Fit], held_out: PostSet) -> dict[Trial, float]:
+    """Return each fit's macro-F1 on a validation set."""
+    design, gold = bench.blocks(held_out.posts["text"]), held_out.posts["label"].to_numpy()
+    return {trial: macro_f1(gold, fit.predict(design)) for trial, fit in fits.items()}
+
+
+def best_range(scores: Sequence[float]) -> tuple[int, int, int]:
+    """Return the first, middle and last place of the best score. Of several runs, the longest.
+
+    >>> best_range([0.8, 0.7, 0.8, 0.8, 0.8, 0.6])
+    (2, 3, 4)
+    """
+    values = np.asarray(scores)
+    best = np.concatenate([[False], values >= values.max() - 1e-12, [False]])
+    starts, stops = np.flatnonzero(np.diff(best)).reshape(-1, 2).T
+    longest = (stops - starts).argmax()
+    first, last = int(starts[longest]), int(stops[longest]) - 1
+    return first, (first + last) // 2, last

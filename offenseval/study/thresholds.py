@@ -1,0 +1,212 @@
+"""The paper's Figure 1: macro-F1 at each threshold, on both validation sets."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from offenseval.data import official
+from offenseval.data.discretise import PAPER_FILTERS, Filter, discretise
+from offenseval.data.output import write_table
+from offenseval.data.sources import PostSet
+from offenseval.data.tasks import get_task
+from offenseval.study.bench import Bench, Trial
+from offenseval.study.holdout import Outcome, describe_labelling
+from offenseval.study.record import diagnose, record_settings
+from offenseval.study.setting import Setting
+from offenseval.study.sweep import best_range, distinct_trials, fit_sweeps, plan_sweep, score_fits
+from offenseval.svm.solver import Fit
+from offenseval_features.exceptions import InputError
+
+logger = logging.getLogger(__name__)
+
+DEVELOPMENT, OLID_TEST = "development", "olid-test"
+BOUNDS = ("filter_low", "filter_high", "filter_max_std")
+OPTIMISTIC = (
+    "† is optimistic: the threshold was chosen on these posts. A tied range is in brackets."
+)
+
+
+def choose_tasks(setting: Setting, task: str | None) -> list[str]:
+    """Return the task asked for, else A and B. A user's own files serve one task, by default A."""
+    if task is not None:
+        return [get_task(task).name]
+    given = [Path(path).name.removesuffix(".gz") for path in (setting.train, setting.dev) if path]
+    known = (*official.SOLID.items(), *official.DEVELOPMENT.items())
+    named = [own for own, dataset in known if dataset.posts in given]
+    return named[:1] or (["A"] if given else ["A", "B"])
+
+
+@dataclass
+class Sweep:
+    """One task's training posts, validation sets and trials; after `run`, its fits and rows too."""
+
+    task: str
+    training: PostSet
+    validations: dict[str, PostSet]
+    trials: dict[str, dict[Trial, Trial]]
+    bench: Bench = field(init=False)
+    fits: dict[Trial, Fit] = field(init=False)
+    rows: pd.DataFrame = field(init=False)
+
+    @classmethod
+    def plan(
+        cls,
+        setting: Setting,
+        task: str,
+        strategies: Sequence[str],
+        span: tuple[float, float] | None,
+        filter: Filter | None,
+    ) -> "Sweep":
+        """Read and check everything, before any long work."""
+        planned = {name: plan_sweep(task, name, span, filter) for name in strategies}
+        training = setting.training(task, "confidences")
+        posts = training.posts.drop(columns="label", errors="ignore")
+        found = {
+            DEVELOPMENT: setting.development(task, training),
+            OLID_TEST: setting.olid_test(task),
+        }
+        validations = {name: held_out for name, held_out in found.items() if held_out}
+        if not validations:
+            raise InputError(
+                f"Task {task} has no posts with gold labels to score thresholds on. Give some with "
+                "--dev, or run `offenseval fetch olid development`."
+            )
+        trials = {name: distinct_trials(posts, task, own) for name, own in planned.items()}
+        return cls(task, PostSet(training.name, posts, training.paths), validations, trials)
+
+    @property
+    def paths(self) -> list[Path]:
+        return [
+            path for posts in (self.training, *self.validations.values()) for path in posts.paths
+        ]
+
+    def __str__(self) -> str:
+        sets = [f"{own.name} ({len(own.posts):,})" for own in self.validations.values()]
+        trained = f"{self.training.name} ({len(self.training.posts):,} posts)"
+        return f"Task {self.task}: trained on {trained}; scored on {' and '.join(sets)}."
+
+    def run(self, setting: Setting, groups: Sequence[str]) -> None:
+        """Fit and score every trial."""
+        posts, others = self.training.posts, [own.posts for own in self.validations.values()]
+        self.bench = Bench(setting.make_groups(groups, self.training), posts, self.task, others)
+        self.fits = fit_sweeps(self.bench, list(self.trials.values()))
+        scores = {
+            name: score_fits(self.bench, self.fits, held_out)
+            for name, held_out in self.validations.items()
+        }
+        kept = {trial.filter: int(trial.keeps(posts).sum()) for trial in self.fits}
+        rows = []
+        for strategy, trials in self.trials.items():
+            curves = {name: [own[trial] for trial in trials] for name, own in scores.items()}
+            compromise = best_range(np.mean(list(curves.values()), axis=0))[1]
+            for name, curve in curves.items():
+                best = best_range(curve)[1]
+                for place, trial in enumerate(trials):
+                    chosen = {"best": place == best, "compromise": place == compromise}
+                    bounds = vars(trial.filter).values() if trial.filter else [np.nan] * 3
+                    rows.append(
+                        {"task": self.task, "strategy": strategy, "validation": name}
+                        | {"threshold": _threshold(trial), "macro_f1": curve[place]}
+                        | {"posts": kept[trial.filter], **dict(zip(BOUNDS, bounds, strict=True))}
+                        | {**chosen, "optimistic": any(chosen.values()) and len(trials) > 1}
+                    )
+        self.rows = pd.DataFrame(rows)
+
+    def choice(self) -> Trial:
+        """Return the development set's best trial. OLID's test set never chooses."""
+        if DEVELOPMENT not in self.validations:
+            strategy = next(iter(self.trials))
+            given = {trial.filter for trial in self.trials[strategy]}
+            filter = given.pop() if len(given) == 1 else PAPER_FILTERS.get(self.task)
+            only = {trial.threshold for trial in self.trials[strategy]}
+            return Trial(threshold=only.pop() if len(only) == 1 else None, filter=filter)
+        trials = [trial for own in self.trials.values() for trial in own]
+        rows = self.rows[self.rows["validation"] == DEVELOPMENT]
+        return trials[int(np.argmax(rows["macro_f1"].where(rows["best"], -1)))]
+
+    def write_posts(self, path: Path) -> None:
+        """Write the training posts as `choice` labels them."""
+        trial, posts = self.choice(), self.training.posts
+        labelled = discretise(posts, self.task, trial.threshold, trial.filter)
+        write_table(labelled[["id", "text", "label"]], path, self.paths)
+        rule = describe_labelling(posts, self.task, trial.threshold, trial.filter)
+        logger.info(f"Wrote {len(labelled):,} posts to {path}, labelled by {rule}.")
+
+
+def _threshold(trial: Trial) -> float:
+    """In task C, a row's threshold is the least confidence that its filter keeps."""
+    if trial.threshold is not None:
+        return trial.threshold
+    return trial.filter.high if trial.filter else np.nan
+
+
+def curves_side_by_side(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return one task's curves, with a row a threshold and a column a curve."""
+    rows = rows[rows["strategy"] != "search"]
+    names = rows["strategy"] + ", " + rows["validation"]
+    table = rows.assign(name=names).pivot(index="threshold", columns="name", values="macro_f1")
+    return table.rename(index=_written).reset_index()
+
+
+def summarise(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return each validation set's best threshold with its tied range, and their compromise."""
+    summary = []
+    for (task, strategy), own in rows.groupby(["task", "strategy"], sort=False):
+        curves = {str(name): curve for name, curve in own.groupby("validation", sort=False)}
+        scores = {name: curve["macro_f1"].to_numpy() for name, curve in curves.items()}
+        choosers = dict(scores)
+        if len(scores) > 1:
+            choosers["compromise"] = np.mean(list(scores.values()), axis=0)
+        trials = next(iter(curves.values())).to_dict("records")
+        for chooser, values in choosers.items():
+            first, middle, last = best_range(values.tolist())
+            chosen = trials[middle]
+            threshold = _written(chosen["threshold"])
+            if first < last and strategy != "search":
+                ends = (_written(trials[end]["threshold"]) for end in (first, last))
+                threshold += f" ({'–'.join(ends)})"
+            row = {"task": task, "strategy": strategy, "best on": chooser, "threshold": threshold}
+            for name, curve in scores.items():
+                selected = len(curve) > 1 and chooser in (name, "compromise")
+                row[name] = f"{curve[middle]:.3f}{'†' * selected}"
+            bounds = [f"{chosen[bound]:g}" for bound in BOUNDS if not np.isnan(chosen[bound])]
+            summary.append(row | {"filter": ",".join(bounds), "posts": chosen["posts"]})
+    return pd.DataFrame(summary)
+
+
+def _written(threshold: float) -> str:
+    return "none" if np.isnan(threshold) else f"{threshold:.6f}".rstrip("0").ljust(4, "0")
+
+
+def report(output: Path | str, setting: Setting, sweeps: Sequence[Sweep]) -> None:
+    """Write Figure 1, its rows, and the mistakes of each task's choice."""
+    from offenseval.report.folder import write_report
+    from offenseval.report.plots import threshold_curves
+
+    rows = pd.concat([sweep.rows for sweep in sweeps], ignore_index=True)
+    curves = rows[rows["strategy"] != "search"].dropna(subset="threshold")
+    figures = {f"thresholds_{task}": threshold_curves(own) for task, own in curves.groupby("task")}
+    mistakes = []
+    for sweep in sweeps:
+        if development := sweep.validations.get(DEVELOPMENT):
+            fit, posts = sweep.fits[sweep.choice()], development.posts
+            outcome = Outcome.of(fit, sweep.bench.blocks(posts["text"]))
+            plots, own = diagnose(sweep.bench, posts, outcome)
+            figures |= {f"{name}_{sweep.task}": plot for name, plot in plots.items()}
+            mistakes.append(own)
+    write_report(
+        output,
+        "Thresholds",
+        tables={"best": summarise(rows), "thresholds": rows},
+        figures=figures,
+        settings=record_settings(
+            setting, sweeps[0].bench, tasks=[s.task for s in sweeps], strategies=[*sweeps[0].trials]
+        ),
+        inputs=[*(path for sweep in sweeps for path in sweep.paths), *setting.vector_files()],
+        mistakes=pd.concat(mistakes, ignore_index=True) if mistakes else None,
+        notes=[*map(str, sweeps), OPTIMISTIC, "Mistakes are those of the development set's best."],
+    )

@@ -1,0 +1,113 @@
+"""`offenseval submit`: a submission to the shared task."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from offenseval.cli import options, study
+from offenseval.cli.command import command
+from offenseval_features.exceptions import InputError
+
+if TYPE_CHECKING:
+    from offenseval.data.discretise import Filter
+
+logger = logging.getLogger("offenseval.submit")
+
+
+@dataclass(frozen=True)
+class Submission:
+    """What was written, and its macro-F1 with an interval if there were gold labels."""
+
+    output: str
+    system: str
+    posts: int
+    macro_f1: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+def run(
+    task: str,
+    test: Path | str,
+    output: Path | str,
+    *,
+    gold: Path | str | None = None,
+    model: Path | str | None = None,
+    groups: Iterable[str] = (),
+    threshold: float | None = None,
+    filter: Filter | str | None = None,
+    **setting: Any,
+) -> Submission:
+    """Label `test`, write the ZIP and check it.
+
+    The labels come from `model`, else from training on the data at hand, else from the shipped
+    model. `setting` takes the fields of `offenseval.study.setting.Setting`.
+    """
+    from offenseval.data.gold import read_labels, with_gold
+    from offenseval.data.output import check_output
+    from offenseval.data.tasks import get_task
+    from offenseval.study.setting import PAPER_GROUPS, Setting, expand, read_filter
+    from offenseval.study.submission import label_with_model, read_test, write_submission
+    from offenseval.svm.metrics import interval
+
+    task, given, groups = get_task(task).name, Setting(**setting), expand(groups)
+    if Path(output).suffix.lower() != ".zip":
+        raise InputError(f"A submission is a ZIP file, so {output} must end in .zip.")
+    check_output(output, [test, gold, model, given.train, given.dev])
+    posts = read_test(test, given.text_column)
+    if gold is not None:
+        posts = with_gold(posts, read_labels(gold, task=task))
+
+    if model is None and given.training_file(task) is not None:
+        from offenseval.study.system import train_and_label
+
+        labels, system = train_and_label(
+            given, task, groups or PAPER_GROUPS, posts, threshold, read_filter(filter, task)
+        )
+    else:
+        if model is None and given.data is not None:
+            raise InputError(
+                f"{given.data} holds neither OLID nor SOLID {task}. Give the folder of the "
+                "official files, or leave --data out to use the shipped model."
+            )
+        given.refuse_training(groups=groups, threshold=threshold, filter=filter, dev=given.dev)
+        if model is None:
+            logger.info("There is no training data, so the shipped model labels the posts.")
+        labels, system = label_with_model(model, task, posts), str(model or "the shipped model")
+    write_submission(Path(output), posts, labels, task)
+    logger.info(f"Wrote and checked {output}: each of {len(posts):,} ids once, with legal labels.")
+    score = {} if gold is None else asdict(interval(posts["label"], labels, given.seed))
+    return Submission(str(output), system, len(posts), *score.values())
+
+
+@command(example="offenseval submit --task A --data DIR --test test_a_tweets.tsv --output a.zip")
+@study.task
+@click.option("--test", type=options.FILE, required=True, help="The posts to label, with ids.")
+@click.option("--output", type=options.FILE, required=True, help="The ZIP file to write.")
+@click.option("--gold", type=options.FILE, help="The test's gold labels, to score the submission.")
+@click.option("--model", type=options.FILE, help="A stored model, in place of training.")
+@options.groups
+@options.threshold
+@options.filter
+@study.setting
+def main(form: str, **arguments: Any) -> None:
+    """Train, label a test file, and write and check the shared task's ZIP.
+
+    The default threshold is the development set's best, or else the paper's. With no training
+    data and no --model, the shipped model gives the labels.
+    """
+    import pandas as pd
+
+    from offenseval.report.terminal import show
+
+    show(pd.DataFrame([asdict(run(**arguments))]).dropna(axis="columns"), form)
+
+
+if __name__ == "__main__":
+    main()

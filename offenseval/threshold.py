@@ -1,0 +1,125 @@
+"""`offenseval threshold`: where to cut confidences into labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from offenseval.cli import options, study
+from offenseval.cli.command import command
+from offenseval_features.exceptions import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from offenseval.data.discretise import Filter
+
+STRATEGIES = {"average": ["average"], "filter": ["filter"], "both": ["average", "filter"]}
+
+
+def run(
+    task: str | None = None,
+    *,
+    strategy: str = "both",
+    groups: Iterable[str] = (),
+    span: tuple[float, float] | None = None,
+    threshold: float | None = None,
+    filter: Filter | str | None = None,
+    search: bool = False,
+    write: Path | str | None = None,
+    output: Path | str | None = None,
+    **setting: Any,
+) -> pd.DataFrame:
+    """Return macro-F1 for each task, strategy, validation set and threshold.
+
+    `best` marks each curve's best row, and `compromise` the threshold with the best mean.
+    `setting` takes the fields of `offenseval.study.setting.Setting`, such as `data` and `paper`.
+    """
+    import pandas as pd
+
+    from offenseval.data.output import check_output
+    from offenseval.report.folder import check_folder
+    from offenseval.study.setting import PAPER_GROUPS, Setting, expand, read_filter
+    from offenseval.study.thresholds import Sweep, choose_tasks, report
+
+    if strategy not in STRATEGIES:
+        raise InputError(f"There is no strategy {strategy!r}. Choose average, filter or both.")
+    if strategy == "average" and filter is not None:
+        raise InputError("The average strategy has no filter. Use --strategy filter or both.")
+    if threshold is not None and span is not None:
+        raise InputError("Give either one --threshold or a --range of them.")
+    given = Setting(**setting)
+    tasks = choose_tasks(given, task)
+    if write is not None and len(tasks) > 1:
+        raise InputError("--write writes one task's training file. Choose it with --task.")
+    if output is not None:
+        check_folder(output)
+    span = span if threshold is None else (threshold, threshold)
+    strategies = STRATEGIES[strategy] + ["search"] * search
+    sweeps = [Sweep.plan(given, own, strategies, span, read_filter(filter, own)) for own in tasks]
+    if write is not None:
+        check_output(write, sweeps[0].paths)
+    for sweep in sweeps:
+        sweep.run(given, expand(groups) or PAPER_GROUPS)
+    if output is not None:
+        report(output, given, sweeps)
+    if write is not None:
+        sweeps[0].write_posts(Path(write))
+    rows = pd.concat([sweep.rows for sweep in sweeps], ignore_index=True)
+    rows.attrs = {"notes": {sweep.task: str(sweep) for sweep in sweeps}}
+    return rows
+
+
+@command(
+    example="offenseval threshold --strategy filter --data DIR\n"
+    "offenseval threshold --task A --data DIR --search --write labelled.tsv"
+)
+@click.option("--task", type=options.TASK, help="The task of OffensEval.  [default: A and B]")
+@click.option(
+    "--strategy",
+    type=click.Choice(list(STRATEGIES)),
+    default="both",
+    help="Cut every post's average confidence, or first filter out the unsure posts.",
+)
+@click.option(
+    "--range",
+    "span",
+    type=(float, float),
+    metavar="FIRST LAST",
+    help="The thresholds to try, 0.01 apart.  [default: 0.25 0.60]",
+)
+@options.threshold
+@options.filter
+@click.option("--search", is_flag=True, help="Also try a grid of bounds for the filter.")
+@click.option(
+    "--write",
+    type=options.FILE,
+    help="Write the training posts with the labels that did best on the development set.",
+)
+@options.groups
+@options.report
+@study.setting
+def main(form: str, **arguments: Any) -> None:
+    """Find where to cut confidences into labels: Figure 1 of Fromknecht and Palmer (2020).
+
+    Each threshold is scored on the development set and on OLID's test set. The default filters
+    are the paper's. Task C takes the likeliest class, so only a filter's bound can vary.
+    """
+    from offenseval.report.terminal import show
+    from offenseval.study.thresholds import OPTIMISTIC, curves_side_by_side, summarise
+
+    rows = run(**arguments)
+    if form != "table":
+        show(rows, form)
+        return
+    for task, own in rows.groupby("task"):
+        show(curves_side_by_side(own), form, f"Macro-F1 at each threshold, task {task}")
+        best = summarise(own).drop(columns="task")
+        show(best, form, f"The best, task {task}", f"{rows.attrs['notes'][task]}\n{OPTIMISTIC}")
+
+
+if __name__ == "__main__":
+    main()
