@@ -89,12 +89,12 @@ def _checksum(path: Path) -> str:
 
 def _get(url: str, path: Path, folder: Path) -> None:
     from pooch import HTTPDownloader
-    from requests import HTTPError, RequestException
+    from requests import RequestException
 
     try:
         HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=30)(url, str(path), None)
     except RequestException as error:
-        status = error.response.status_code if isinstance(error, HTTPError) else None
+        status = None if error.response is None else error.response.status_code
         reason = f"the server answered {status}" if status else "no connection"
         raise InputError(
             f"{path.name} is not in the cache and could not be downloaded from {url} ({reason}). "

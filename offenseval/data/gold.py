@@ -60,7 +60,7 @@ def match_ids(gold: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
         raise _unmatched(gold[rows < 0], other)
     if len(other) > len(gold):
         raise _unmatched(other[~other["id"].isin(gold["id"])], gold)
-    return other.iloc[rows]
+    return other.take(rows)
 
 
 def _unmatched(extra: pd.DataFrame, lacking: pd.DataFrame) -> InputError:

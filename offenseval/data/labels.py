@@ -55,7 +55,7 @@ class Spellings:
             raise self._too_many(cells)
         for code, label in enumerate(spellings):
             if label and self._task and label_key(label) not in self._known:
-                raise self._foreign(label, cells.index[np.argmax(codes == code)], self._task)
+                raise self._foreign(label, cells.index[codes == code][0], self._task)
         labels = pd.array([self._known.get(label_key(label), "") for label in spellings], "str")
         return pd.Series(labels.take(codes), cells.index)
 
@@ -104,6 +104,6 @@ def require_confidences(posts: pd.DataFrame, names: Sequence[str], source: str) 
         missing = np.isnan(posts[name].to_numpy())
         if missing.any():
             raise InputError(
-                f"{place(source, posts.index[missing.argmax()])}: {name} is empty. Give a number "
+                f"{place(source, posts.index[missing][0])}: {name} is empty. Give a number "
                 "from 0 to 1, or remove the row."
             )

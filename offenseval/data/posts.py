@@ -61,7 +61,7 @@ def iter_posts(
         if labels != "ignored":
             supervised = _supervise(posts, table, roles, source, spellings)
             if not supervised.all():
-                first_skipped = first_skipped or posts.index[supervised.argmin()]
+                first_skipped = first_skipped or posts.index[~supervised][0]
                 skipped += int((~supervised).sum())
                 posts = posts[supervised]
         posts.attrs = {"source": source, "numbered": "id" not in roles}
@@ -215,7 +215,7 @@ def _posts(table: pd.DataFrame, roles: dict[str, str], source: str, before: int)
         lengths = parts["text"].str.len()
         if lengths.max() > MAX_POST_LENGTH:
             raise InputError(
-                f"{place(source, int(lengths.idxmax()))}: the post has {lengths.max():,} "
+                f"{place(source, lengths.index[int(lengths.argmax())])}: the post has {lengths.max():,} "
                 f"characters, and the limit is {MAX_POST_LENGTH:,}. Split it."
             )
     return pd.DataFrame(parts, copy=False)

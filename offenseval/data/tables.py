@@ -76,7 +76,9 @@ def read_table(
 ) -> pd.DataFrame:
     """Return a whole file as strings, indexed by line or row number. See `iter_table`."""
     table = pd.concat(iter_table(path, names=names, headless=headless)).fillna("")
-    unused = [name for name in table if name.startswith("column ") and (table[name] == "").all()]
+    unused = [
+        name for name in table.columns if name.startswith("column ") and (table[name] == "").all()
+    ]
     return table.drop(columns=unused)
 
 

@@ -62,7 +62,7 @@ def _table(frame: "pd.DataFrame", title: str, caption: str) -> None:
 def _cell(value: object) -> str:
     import pandas as pd
 
-    if pd.api.types.is_scalar(value) and pd.isna(value):  # type: ignore[arg-type]
+    if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if pd.api.types.is_float(value):
         return f"{value:.3f}"

@@ -18,7 +18,14 @@ import pyarrow.csv as arrow_csv
 from offenseval.data.formats.cells import GUARDED
 from offenseval.data.formats.dialect import Dialect
 from offenseval.data.formats.header import Chunk, Clearer, check_header, filled
-from offenseval.data.formats.stream import MAX_ROW_BYTES, Block, decode, split_lines, too_long
+from offenseval.data.formats.stream import (
+    MAX_ROW_BYTES,
+    Block,
+    count,
+    decode,
+    split_lines,
+    too_long,
+)
 from offenseval_features.exceptions import InputError
 
 logger = logging.getLogger(__name__)
@@ -86,11 +93,12 @@ class _Parser:
             unquote = bool(self.quoted) and b'"' in block.data
         if not unquote:
             chunk = self._arrow(block, quotes=False) or self._raw(block)
-            return chunk, Block(b"", block.line + block.data.count(b"\n"))
+            return chunk, Block(b"", block.line + count(block.data, "\n"))
         if self.quoted and self._well_formed(block.data, final):
             end = _last_row_end(block.data)
-            if found := self._arrow(Block(block.data[:end], block.line), quotes=True):
-                return found, Block(block.data[end:], block.line + block.data.count(b"\n", 0, end))
+            rows = Block(block.data[:end], block.line)
+            if found := self._arrow(rows, quotes=True):
+                return found, Block(block.data[end:], block.line + count(rows.data, "\n"))
         return self._line_by_line(block, final)
 
     def _well_formed(self, data: bytes, final: bool) -> bool:
@@ -132,7 +140,7 @@ class _Parser:
     def _arrow(self, block: Block, quotes: bool) -> Chunk | None:
         """Parse whole rows quickly, or return None if they need care."""
         data = block.data
-        lone_return = not quotes and b"\r" in data and data.count(b"\r") != data.count(b"\r\n")
+        lone_return = not quotes and b"\r" in data and re.search(rb"\r[^\n]", data)
         if not data or self.spaced or lone_return or data.startswith(b"\xef\xbb\xbf"):
             return None
         numbers = [str(at) for at in range(self.width)]
@@ -155,7 +163,7 @@ class _Parser:
         if self.width == 1 and pc.any(pc.equal(table[0], "")).as_py():
             return None  # Arrow cannot tell an empty line from a blank post in quotes
         lines = np.arange(block.line, block.line + len(table))
-        if quotes and len(table) != data.count(b"\n"):
+        if quotes and len(table) != count(data, "\n"):
             breaks = sum(pc.count_substring(cells, "\n").to_numpy() for cells in table.columns)
             lines += np.cumsum(breaks) - breaks
             if self.width > 2 and self._arrow(block, quotes=False):
@@ -259,7 +267,7 @@ class _Parser:
 
 def _last_row_end(data: bytes) -> int:
     """Return where the last whole row of well-formed CSV ends: outside any pair of quotes."""
-    end, inside = len(data), data.count(b'"') % 2
+    end, inside = len(data), count(data, '"') % 2
     while inside:
         start = data.rfind(b"\n", 0, data.rfind(b'"', 0, end)) + 1
         end, inside = start, inside ^ data.count(b'"', start, end) % 2

@@ -46,7 +46,12 @@ def write_parquet(tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
                     field.with_type(pa.large_string()) if field.type == pa.null() else field
                     for field in table.schema
                 ]
-                writer = stack.enter_context(pq.ParquetWriter(stream, pa.schema(fields)))
+                coded = [field.name for field in fields if pa.types.is_dictionary(field.type)]
+                writer = stack.enter_context(
+                    pq.ParquetWriter(
+                        stream, pa.schema(fields), use_dictionary=coded, store_schema=False
+                    )
+                )
             writer.write_table(table.cast(writer.schema))
 
 

@@ -16,6 +16,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple, cast
 
+import numpy as np
+
 from offenseval_features.exceptions import InputError
 
 logger = logging.getLogger(__name__)
@@ -96,7 +98,12 @@ def blocks(
         if encoding not in ("", "utf-8"):
             data = decode(Block(data, line), source, encoding).encode()
         yield Block(data, line)
-        line += data.count(b"\n")
+        line += count(data, "\n")
+
+
+def count(data: bytes, character: str) -> int:
+    """Count an ASCII character, several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
 def too_long(source: str, line: int, limit: int = MAX_ROW_BYTES) -> InputError:
