@@ -41,7 +41,7 @@ def iter_posts(
     headless = () if texts == "required" else ("id", "label")
     spellings = Spellings(source, scheme)
     roles: dict[str, str] = {}
-    rows = skipped = first_skipped = 0
+    rows = blank = skipped = first_skipped = 0
     kept: dict[str, str] = {}
 
     def select(names: list[str]) -> list[str]:
@@ -58,6 +58,7 @@ def iter_posts(
         if labels == "ignored":
             _refuse_rounded_ids(posts, source)
         rows += len(posts)
+        blank += int((posts["text"] == "").sum()) if "text" in posts else 0
         if labels != "ignored":
             supervised = _supervise(posts, table, roles, source, spellings)
             if not supervised.all():
@@ -71,6 +72,12 @@ def iter_posts(
     if labels == "required" and skipped == rows:
         whose = f" for task {scheme.name}" if scheme else ""
         raise InputError(f"{source}: no row has a label{whose}. Give a file of labelled posts.")
+    if labels == "required" and blank == rows:
+        raise InputError(
+            f"{source}: column {roles['text']!r} is empty. Name the posts with --text-column."
+        )
+    if blank:
+        logger.info(f"{source}: {blank:,} of {rows:,} posts are blank.")
     if skipped:
         logger.info(
             f"{source}: left out {skipped:,} of {rows:,} rows, which have no label"
@@ -147,6 +154,8 @@ def _identify(
         roles["text"] = columns.require(names, text_column, source)
     elif texts != "ignored" and (column := columns.find(names, columns.TEXT, source)):
         roles["text"] = column
+        if sum(columns.key(name) in columns.TEXT for name in names) > 1:
+            logger.info(f"{source}: taking the posts from column {column!r} (see --text-column).")
     elif texts == "required":
         keys = [columns.key(name) for name in names if name != roles.get("id")]
         if keys and all(key.startswith(columns.AVERAGE + columns.STD) for key in keys):
@@ -189,6 +198,9 @@ def _supervision(
     roles = {role: column for role, column in found.items() if column is not None}
     if not all(role in roles for role in wanted if role.startswith("average")):
         roles = {role: column for role, column in roles.items() if role == "label"}
+    plain = columns.key(roles.get("label", "label")).startswith(("label", "gold", "subtask"))
+    if not plain and len(free) > len(roles):
+        logger.info(f"{source}: taking the labels from column {roles['label']!r}.")
     if "label" in roles and columns.key(roles.get("average", "")) == "confidence":
         return {"label": roles["label"]}  # how sure the labeller was, and not of which class
     if roles or labels == "optional":
@@ -214,8 +226,9 @@ def _posts(table: pd.DataFrame, roles: dict[str, str], source: str, before: int)
     if "text" in parts and parts["text"].nbytes > MAX_POST_LENGTH:
         lengths = parts["text"].str.len()
         if lengths.max() > MAX_POST_LENGTH:
+            line = lengths.index[int(lengths.argmax())]
             raise InputError(
-                f"{place(source, lengths.index[int(lengths.argmax())])}: the post has {lengths.max():,} "
+                f"{place(source, line)}: the post has {lengths.max():,} "
                 f"characters, and the limit is {MAX_POST_LENGTH:,}. Split it."
             )
     return pd.DataFrame(parts, copy=False)

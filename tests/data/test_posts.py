@@ -70,6 +70,7 @@ def test_solid_c_has_six_confidences(read):
         ("text,a,b\nhi,1,0\n", {"labels": "required"}, "--label-column"),
         ("text,average\nhi,1\n", {"labels": "required", "task": "C"}, "for task C"),
         ("text,label\n", {"labels": "required"}, "a header and no rows"),
+        ("text,label\n,a\n,b\n", {"labels": "required"}, "column 'text' is empty"),
         ("text,text\na,b\n", {}, "2 columns are called 'text'"),
         ("text\nhi\n", {"keep": ["user"]}, "no column 'user'"),
         ("id,text\n1.15953E+18,a\n", {"labels": "ignored"}, "line 2: the id .* has lost digits"),
