@@ -95,7 +95,7 @@ def precision_recall(gold: NDArray[Any], scores: NDArray[Any], classes: list[Any
 
     shown, remark = _commonest(gold, classes)
     figure = new_figure(
-        f"Precision against recall for each class{remark}. AP is the average precision.",
+        f"A curve for each class{remark}. AP is the average precision.",
         2.8 + 0.16 * -(-len(shown) // 2),
     )
     axes = _unit_square(figure, "Recall", "Precision")
@@ -121,18 +121,18 @@ def calibration(gold: NDArray[Any], probabilities: NDArray[Any], classes: list[A
     from sklearn.calibration import calibration_curve
 
     shown, remark = _commonest(gold, classes)
-    if len(classes) == 2:
-        # One class's curve is the other's turned round, and the rarer is the one looked for.
-        shown = shown[-1:]
+    # With two classes, one's curve is the other's turned round.
+    drawn = shown[-1:] if len(classes) == 2 else shown
     figure = new_figure(
-        f"Calibration{remark}, in bins that hold equally many posts. "
+        f"How often a label is right{remark}, in bins that hold equally many posts. "
         "Exact probabilities would lie on the diagonal.",
         2.8 + 0.16 * -(-len(shown) // 2),
     )
     axes = _unit_square(figure, "Predicted probability", "Share of posts with the label")
     axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=0.9)
     bins = int(np.clip(len(gold) // 20, 2, _BINS))
-    for number, column in enumerate(shown):
+    for column in drawn:
+        number = shown.index(column)
         observed, expected = calibration_curve(
             gold == classes[column], probabilities[:, column], n_bins=bins, strategy="quantile"
         )
@@ -145,7 +145,7 @@ def calibration(gold: NDArray[Any], probabilities: NDArray[Any], classes: list[A
 def _commonest(gold: NDArray[Any], classes: list[Any]) -> tuple[list[int], str]:
     """Return the columns of as many classes as there are colours, and a caption's word on it."""
     present = [label for label in pd.Series(gold).value_counts().index if label in classes]
-    shown = [classes.index(label) for label in present[: len(COLOURS)]]
+    shown = sorted(classes.index(label) for label in present[: len(COLOURS)])
     return shown, f" (the {len(shown)} commonest)" if len(shown) < len(present) else ""
 
 

@@ -82,7 +82,7 @@ def to_latex(frame: pd.DataFrame) -> str:
     long = len(rows) > _PAGE_ROWS or any(wraps)
     kind = "longtable" if long else "tabular"
     lines = [
-        rf"% Needs \usepackage{{booktabs{',longtable' if long else ''}}}, and T1 fonts or LuaLaTeX.",
+        rf"% Needs \usepackage{{booktabs{',longtable' if long else ''}}} and T1 fonts or LuaLaTeX.",
         "% Emoji and scripts other than Latin need LuaLaTeX or XeLaTeX, with a font that has them.",
         rf"\begin{{{kind}}}{{{layout}}}",
         r"\toprule",

@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jinja2
@@ -20,7 +20,8 @@ from offenseval.report.style import render
 
 SHADES = 4
 MOST_CHARACTERS = 3_000  # of a post
-_FAINT = 0.05  # of the post's largest share: a word below it is not shaded
+_FAINT = 0.1  # of the post's largest share: a word below it is not shaded
+_LATIN_TAG = re.compile(r"(?=[@#][A-Za-z])")
 _HANDLES_AND_LINKS = re.compile(r"@\w+|\bURL\b|https?://\S+|<LF>")
 
 
@@ -92,7 +93,11 @@ def _mistakes(mistakes: pd.DataFrame) -> dict[str, Any]:
 
 def _post(text: str, spans: Sequence[Span]) -> _Post:
     shown = text[:MOST_CHARACTERS]
-    return _Post(list(_pieces(shown, spans)), _direction(shown), len(text) - len(shown))
+    pieces, direction = list(_pieces(shown, spans)), _direction(shown)
+    if direction == "rtl":
+        # Without a left-to-right mark, @USER is drawn as USER@.
+        pieces = [replace(part, text=_LATIN_TAG.sub("\u200e", part.text)) for part in pieces]
+    return _Post(pieces, direction, len(text) - len(shown))
 
 
 def _pieces(text: str, spans: Sequence[Span]) -> Iterator[_Piece]:

@@ -21,7 +21,7 @@ _ROW_HEIGHT = 0.17  # inches
 
 @styled()
 def threshold_curves(frame: pd.DataFrame) -> Figure:
-    """Plot `macro_f1` against `threshold`: a panel a `task`, a line a `validation` and `strategy`."""
+    """Plot `macro_f1` by `threshold`: a panel a `task`, a line a `validation` and `strategy`."""
     tasks = frame.groupby("task", sort=False)
     validations = list(frame["validation"].unique())
     strategies = list(frame["strategy"].unique())

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
-
 from typing import Any
 
 import matplotlib.style
@@ -81,4 +80,5 @@ def render(figure: Figure, form: str) -> bytes:
         # A layout pass and each format would repeat it for every letter that the font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure.savefig(file, format=form, metadata=_NO_DATE.get(form))
+        figure.set_layout_engine(None)  # the other formats reuse this layout
     return file.getvalue()

@@ -1,0 +1,1 @@
+"""Label posts, and measure how far several sets of labels agree."""

@@ -1,0 +1,158 @@
+"""The answers so far: a table in OLID's columns that is saved after every one.
+
+A blank cell is a question still to ask. NULL is a task that does not apply, or was skipped.
+"""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from offenseval.data import columns
+from offenseval.data.formats.stream import place
+from offenseval.data.gold import source_of
+from offenseval.data.labels import Spellings
+from offenseval.data.output import write_table
+from offenseval.data.tables import read_table
+from offenseval.data.tasks import Task
+from offenseval_features.exceptions import InputError
+from offenseval_features.storage import cache_folder
+
+NULL = "NULL"
+LEADS_ON = ("OFF", "TIN")  # the labels after which the next task applies
+
+
+@dataclass
+class _Row:
+    id: str
+    text: str
+    answers: list[str]  # one for each task asked so far
+    saved: bool = False  # once in the file, a post stays there
+
+
+@dataclass(frozen=True)
+class Question:
+    """One task to ask of one post."""
+
+    text: str
+    task: Task
+    earlier: tuple[str, ...]
+
+
+class Sheet:
+    """The posts to label with `tasks`, and the answers, those already in `path` among them."""
+
+    def __init__(self, posts: pd.DataFrame, path: Path, tasks: Sequence[Task]) -> None:
+        self.path = path
+        self.tasks = tuple(tasks)
+        self._header = ["id", "text", *(task.column for task in tasks)]
+        saved = self._read() if path.exists() else []
+        texts = dict(zip(posts["id"].tolist(), posts["text"].tolist(), strict=True))
+        for row in saved:
+            if texts.pop(row.id, row.text).split() != row.text.split():
+                raise InputError(
+                    f"{path} has another post than {source_of(posts)} under the id "
+                    f"{row.id[:40]!r}. Give --output a new file."
+                )
+        self._done = [row for row in saved if self._finished(row)]
+        self._waiting = [row for row in saved if not self._finished(row)]
+        self._fresh = iter(texts.items())
+        self.total = len(saved) + len(texts)
+        self._refill()
+
+    @property
+    def done(self) -> int:
+        """The number of posts that need no more answers."""
+        return len(self._done)
+
+    @property
+    def skipped(self) -> int:
+        return sum(row.answers[-1] == NULL for row in self._done)
+
+    def question(self) -> Question | None:
+        """Return what to ask next, or None when every post is done."""
+        if not self._waiting:
+            return None
+        row = self._waiting[0]
+        return Question(row.text, self.tasks[len(row.answers)], tuple(row.answers))
+
+    def answer(self, label: str) -> None:
+        """Save an answer to the current question. NULL skips the rest of the post."""
+        row = self._waiting[0]
+        row.answers.append(label)
+        if self._finished(row):
+            self._done.append(self._waiting.pop(0))
+            self._refill()
+        self._save()
+
+    def undo(self) -> None:
+        """Take back the last answer, be it from an earlier sitting."""
+        if not (self._waiting and self._waiting[0].answers):
+            if not self._done:
+                return
+            self._waiting.insert(0, self._done.pop())
+        self._waiting[0].answers.pop()
+        self._save()
+
+    def frame(self) -> pd.DataFrame:
+        """Return the table as it is saved."""
+        rows = [
+            [row.id, row.text, *row.answers, *[rest] * (len(self.tasks) - len(row.answers))]
+            for part, rest in ((self._done, NULL), (self._waiting, ""))
+            for row in part
+            if row.answers or row.saved
+        ]
+        return pd.DataFrame(rows, columns=self._header, dtype=str)
+
+    def _refill(self) -> None:
+        if not self._waiting and (post := next(self._fresh, None)):
+            self._waiting.append(_Row(*post, []))
+
+    def _finished(self, row: _Row) -> bool:
+        answers = row.answers
+        return bool(answers) and (len(answers) == len(self.tasks) or answers[-1] not in LEADS_ON)
+
+    def _save(self) -> None:
+        write_table(self.frame(), self.path)
+
+    def _read(self) -> list[_Row]:
+        table = read_table(self.path)
+        if list(map(columns.key, table.columns)) != list(map(columns.key, self._header)):
+            raise InputError(
+                f"{self.path} exists, and its columns are not {', '.join(self._header)}. "
+                "Give the --task that it was begun with, or give --output a new file."
+            )
+        table.columns = pd.Index(self._header)
+        for task in self.tasks:
+            skipped = table[task.column].str.strip().str.upper() == NULL
+            labels = Spellings(str(self.path), task).unify(table[task.column])
+            table[task.column] = labels.mask(skipped, NULL)
+        rows = []
+        for line, post, text, *cells in table.itertuples():
+            row = _Row(post.strip(), text, [], saved=True)
+            while not self._finished(row) and cells[0]:
+                row.answers.append(cells.pop(0))
+            if stray := set(cells) - {"", NULL}:
+                raise InputError(
+                    f"{place(self.path, line)}: {min(stray)} does not follow from the labels "
+                    "before it. Task B needs OFF, and task C needs TIN. Correct or blank it."
+                )
+            rows.append(row)
+        return rows
+
+
+@contextmanager
+def alone(path: Path) -> Iterator[None]:
+    """Refuse a second sitting on one file, since each would save over the other's answers."""
+    name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:24]
+    try:
+        with FileLock(cache_folder("locks") / f"{name}.lock", blocking=False):
+            yield
+    except Timeout:
+        raise InputError(
+            f"{path} is being labelled in another terminal. Quit that, or give another --output."
+        ) from None
