@@ -72,6 +72,8 @@ def read_vector_file(path: Path) -> tuple[list[str], NDArray[np.float32]]:
         words, matrix = vectors.index_to_key[:count], vectors.vectors[:count]
         if not matrix.size or not np.isfinite(matrix.sum(dtype=np.float64)):
             raise ValueError("it is empty, or holds a value that is not a number")
+        if matrix.shape[1] > 1 and matrix[-1, 0] and not np.ptp(matrix[-1]):
+            raise ValueError("its last line is cut short")  # gensim repeats a lone value
     except (ValueError, EOFError, TypeError, NotImplementedError, struct.error) as error:
         raise InputError(
             f"{path} cannot be read as GloVe, word2vec or fastText vectors: {str(error)[:200]}."

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -22,8 +22,8 @@ PLACEHOLDERS = {"@user": "<user>", "url": "<url>"}
 class VectorStore:
     """A set of word vectors. `words[i]` is the word of `matrix[i]`, commonest first."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, source: str, folder: Path) -> None:
+        self.source, self.folder = source, folder
         self.matrix: NDArray[np.float32] = np.asarray(np.load(folder / "matrix.npy", mmap_mode="r"))
         self.dimensions: int = self.matrix.shape[1]
         self.checksum = (folder / "checksum").read_text()
@@ -48,29 +48,29 @@ class VectorStore:
         return np.fromiter(map(self._index.get, words, repeat(-1)), np.int64)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _open, (self.folder,)
+        return load_vectors, (self.source,)  # another machine has a cache of its own
 
 
 def load_vectors(source: str | Path) -> VectorStore:
     """Return a named set of vectors, or those of a GloVe, word2vec or fastText file."""
     if isinstance(source, str) and source in VECTORS:
-        return _open(cached("vectors", VECTORS[source].label, lambda to: _from_spacy(source, to)))
+        return _open(source, cached("vectors", VECTORS[source].label, partial(_from_spacy, source)))
     path = Path(source).expanduser().resolve()
     if not path.is_file():
         raise InputError(
             f"There are no vectors at {source}. Give a GloVe, word2vec or fastText file, "
             f"or one of: {', '.join(VECTORS)}."
         )
-    # Reading gigabytes for a checksum would undo the gain, so the entry is found by the file's stat.
+    # A checksum would read gigabytes at each load, so the size and time stand for the content.
     status = path.stat()
     stamp = f"{path.as_uri()} {status.st_size} {status.st_mtime_ns}"
     name = hashlib.sha256(stamp.encode()).hexdigest()[:24]
-    return _open(cached("vectors", name, lambda to: _from_file(path, to)))
+    return _open(str(path), cached("vectors", name, partial(_from_file, path)))
 
 
 @cache
-def _open(folder: Path) -> VectorStore:
-    return VectorStore(folder)
+def _open(source: str, folder: Path) -> VectorStore:
+    return VectorStore(source, folder)
 
 
 def _from_spacy(name: str, folder: Path) -> None:

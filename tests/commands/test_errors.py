@@ -1,0 +1,70 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import offenseval
+from offenseval import errors
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """Posts in which the emoji alone tells the label."""
+    monkeypatch.chdir(tmp_path)
+    rows = [f"ok {n} 🌷,NOT\n" for n in range(100, 130)] + [
+        f"ok {n} 🖕,OFF\n" for n in range(130, 150)
+    ]
+    (tmp_path / "train.csv").write_text("text,label\n" + "".join(rows))
+    (tmp_path / "dev.csv").write_text(
+        "id,text,label\nsame,ok 200 🌷,NOT\nworse,ok 201 🖕,NOT\nbetter,ok 202 🖕,OFF\n"
+    )
+    return tmp_path
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(errors.main, arguments)
+
+
+def test_a_groups_corrections_and_breakages_name_the_features_that_moved_them():
+    result = invoke(
+        "--group=emoji", "--base=lexical", "--train=train.csv", "--dev=dev.csv", "--format=json"
+    )
+    rows = json.loads(result.stdout)
+    assert [list(row.values())[:5] for row in rows] == [
+        ["corrected", "better", "OFF", "NOT", "OFF"],
+        ["broken", "worse", "NOT", "NOT", "OFF"],
+    ]
+    assert "finger +" in rows[0]["features"] and "no tulip +" in rows[0]["features"]
+
+
+def test_cross_validation_explains_every_post_that_changes():
+    table = errors.run(group="emoji", base=["lexical"], train="train.csv", folds=2)
+    assert table["change"].tolist() == ["corrected"] * 20
+
+
+def test_a_group_that_changes_nothing_gives_an_empty_list():
+    result = invoke("--group=lexical", "--base=emoji", "--train=train.csv", "--dev=dev.csv")
+    assert result.exit_code == 0 and "corrects 0 posts and breaks 0" in result.stdout
+
+
+def test_a_models_mistakes_come_surest_first(folder):
+    texts = [f"{word} post {n}" for word in ("lovely", "rotten") for n in range(20)]
+    offenseval.OffenseClassifier(groups=["words"]).fit(texts, ["fine"] * 20 + ["rude"] * 20).save(
+        "m"
+    )
+    (folder / "dev.csv").write_text(
+        "text,label\nrotten rotten lovely,fine\nlovely,FINE\nrotten,fine\nrotten post,rude\n"
+    )
+    table = errors.run(model="m", dev="dev.csv")
+    assert table["text"].tolist() == ["rotten", "rotten rotten lovely"]
+    assert table["words"].str.startswith("rotten +").all()
+    assert "line 2: the model has no label 'NOT'" in invoke("--model=m", "--dev=train.csv").stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [([], "--group NAME"), (["--group=pos", "--base=pos"], "already has pos")],
+)
+def test_a_mistake_gets_one_message(arguments, message):
+    result = invoke(*arguments)
+    assert result.exit_code == 2 and message in result.stderr

@@ -1,0 +1,99 @@
+import errno
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from offenseval_features import parse_cache, parser
+from offenseval_features.exceptions import InputError
+from offenseval_features.parse_cache import parse, parse_ahead
+from offenseval_features.workers import using
+
+POSTS = [f"Post number {number} is {'very ' * (number % 5)}rude." for number in range(40)]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(parse_cache, "cache_folder", lambda _: tmp_path)
+    monkeypatch.setattr(parse_cache, "PART_CHARACTERS", 200)
+    with using(jobs=1):
+        yield tmp_path
+
+
+@pytest.fixture
+def parsed(monkeypatch):
+    """The posts that reach spaCy."""
+    seen = []
+
+    def spy(texts):
+        seen.extend(texts)
+        return parser.parse_posts(texts)
+
+    monkeypatch.setattr(parse_cache, "parse_posts", spy)
+    return seen
+
+
+def test_a_post_is_parsed_once(parsed):
+    first = parse(POSTS[:10] * 2)
+    again = parse(POSTS)
+    assert sorted(parsed) == sorted(POSTS)
+    assert first.tokens[: first.starts[10]].tobytes() == again.tokens[: again.starts[10]].tobytes()
+
+
+def test_a_run_that_stops_resumes_after_its_last_part(parsed, monkeypatch):
+    spy = parse_cache.parse_posts
+
+    def interrupted(texts):
+        if len(parsed) > 15:
+            raise KeyboardInterrupt
+        return spy(texts)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(parse_cache, "parse_posts", interrupted)
+        parse_ahead(POSTS)
+    done = len(parsed)
+    assert 15 < done < 40
+    assert parse_ahead(POSTS) == 40 - done
+
+
+def test_two_runs_share_a_cache():
+    def run(posts):
+        with using(jobs=1):
+            return parse(posts).tokens.tobytes()
+
+    with ThreadPoolExecutor(2) as runs:
+        assert set(runs.map(run, [POSTS, POSTS])) == {b"".join(parser.parse_posts(POSTS))}
+
+
+def test_other_processes_give_the_same_parse():
+    with using(jobs=2):
+        assert parse(POSTS).tokens.tobytes() == b"".join(parser.parse_posts(POSTS))
+
+
+def test_a_full_disk_is_named_and_leaves_the_cache_valid(monkeypatch):
+    parse(POSTS)
+    connect = sqlite3.connect
+
+    def cramped(*arguments, **options):
+        database = connect(*arguments, **options)
+        database.execute("PRAGMA max_page_count = 1")  # no more pages than it has
+        return database
+
+    with monkeypatch.context() as patch, pytest.raises(OSError) as raised:
+        patch.setattr(sqlite3, "connect", cramped)
+        parse(["word " * 3_000])
+    assert raised.value.errno == errno.ENOSPC
+    assert parse_ahead([*POSTS, "word " * 3_000]) == 1
+
+
+def test_a_damaged_cache_is_named(folder):
+    parse(POSTS[:1])
+    next(folder.glob("*.sqlite")).write_bytes(b"not a database" * 100)
+    with pytest.raises(InputError, match=r"\.sqlite cannot be used.*Delete it"):
+        parse(POSTS[:1])
+
+
+def test_blank_broken_and_long_posts_keep_their_places():
+    result = parse(["", "cut off \ud83d", "one two three " * 1_000, "x" * 12_000, "last"])
+    assert np.diff(result.starts).tolist() == [0, 3, 3_000, 3, 1]
