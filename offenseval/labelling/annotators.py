@@ -13,6 +13,7 @@ from offenseval.data.labels import label_key
 from offenseval.data.posts import read_posts
 from offenseval.data.tables import iter_table
 from offenseval.data.tasks import TASKS, get_task, task_of
+from offenseval.labelling.identity import clashes
 from offenseval_features.exceptions import InputError
 
 MAX_ANNOTATORS = 100
@@ -102,8 +103,12 @@ def _join(files: list[pd.DataFrame]) -> pd.DataFrame:
                 f"{source_of(file)} has no ids, and not the same rows as the other files. "
                 "Add a column called id to each."
             )
-        if "text" in file and "text" in posts:
-            _require_same_texts(file, file["id"].map(posts["text"]))
+        if "text" in file and "text" in posts and len(wrong := clashes(file, posts["text"])):
+            raise InputError(
+                f"{place(source_of(file), wrong.index[0])}: an earlier file has another post "
+                f"under the id {wrong['id'].iloc[0][:40]!r}. Give files in which the same post "
+                "has the same id."
+            )
         new = file.set_index("id")
         posts = posts.reindex(posts.index.union(new.index, sort=False))
         if "text" in new:
@@ -115,20 +120,6 @@ def _join(files: list[pd.DataFrame]) -> pd.DataFrame:
 def _same_rows(file: pd.DataFrame, other: pd.DataFrame) -> bool:
     checkable = "text" in file and "text" in other
     return checkable or (other.attrs["numbered"] and len(file) == len(other))
-
-
-def _require_same_texts(file: pd.DataFrame, known: "pd.Series[str]") -> None:
-    suspect = known.notna() & (known != file["text"])
-    if suspect.any():
-        from offenseval_features.text.words import comparison_keys
-
-        ours, theirs = (comparison_keys(texts[suspect].tolist()) for texts in (file["text"], known))
-        if len(wrong := file[suspect][ours != theirs]):
-            raise InputError(
-                f"{place(source_of(file), wrong.index[0])}: an earlier file has another post "
-                f"under the id {wrong['id'].iloc[0][:40]!r}. Give files in which the same post "
-                "has the same id."
-            )
 
 
 def _one_spelling(frame: pd.DataFrame) -> pd.DataFrame:

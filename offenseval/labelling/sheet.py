@@ -18,7 +18,8 @@ from offenseval.data.gold import source_of
 from offenseval.data.labels import Spellings
 from offenseval.data.output import write_table
 from offenseval.data.tables import read_table
-from offenseval.data.tasks import Task
+from offenseval.data.tasks import TASKS, Task
+from offenseval.labelling.identity import clashes
 from offenseval_features.exceptions import InputError
 from offenseval_features.storage import cache_folder
 
@@ -31,6 +32,7 @@ class _Row:
     id: str
     text: str
     answers: list[str]  # one for each task asked so far
+    extra: Sequence[str] = ()
     saved: bool = False  # once in the file, a post stays there
 
 
@@ -50,18 +52,13 @@ class Sheet:
         self.path = path
         self.tasks = tuple(tasks)
         self._header = ["id", "text", *(task.column for task in tasks)]
-        saved = self._read() if path.exists() else []
-        texts = dict(zip(posts["id"].tolist(), posts["text"].tolist(), strict=True))
-        for row in saved:
-            if texts.pop(row.id, row.text).split() != row.text.split():
-                raise InputError(
-                    f"{path} has another post than {source_of(posts)} under the id "
-                    f"{row.id[:40]!r}. Give --output a new file."
-                )
+        self._extra: list[str] = []
+        saved = self._read(posts) if path.exists() else []
+        fresh = posts[~posts["id"].isin([row.id for row in saved])]
         self._done = [row for row in saved if self._finished(row)]
         self._waiting = [row for row in saved if not self._finished(row)]
-        self._fresh = iter(texts.items())
-        self.total = len(saved) + len(texts)
+        self._fresh = zip(fresh["id"], fresh["text"], strict=True)
+        self.total = len(saved) + len(fresh)
         self._refill()
 
     @property
@@ -101,12 +98,16 @@ class Sheet:
     def frame(self) -> pd.DataFrame:
         """Return the table as it is saved."""
         rows = [
-            [row.id, row.text, *row.answers, *[rest] * (len(self.tasks) - len(row.answers))]
+            [
+                *(row.id, row.text, *row.answers),
+                *[rest] * (len(self.tasks) - len(row.answers)),
+                *(row.extra or [""] * len(self._extra)),
+            ]
             for part, rest in ((self._done, NULL), (self._waiting, ""))
             for row in part
             if row.answers or row.saved
         ]
-        return pd.DataFrame(rows, columns=self._header, dtype=str)
+        return pd.DataFrame(rows, columns=[*self._header, *self._extra], dtype=str)
 
     def _refill(self) -> None:
         if not self._waiting and (post := next(self._fresh, None)):
@@ -119,21 +120,33 @@ class Sheet:
     def _save(self) -> None:
         write_table(self.frame(), self.path)
 
-    def _read(self) -> list[_Row]:
+    def _read(self, posts: pd.DataFrame) -> list[_Row]:
         table = read_table(self.path)
-        if list(map(columns.key, table.columns)) != list(map(columns.key, self._header)):
+        names = ["id", "text", *(task.column for task in TASKS.values())]
+        found = {name: columns.find(table.columns, [name], self.path) for name in names}
+        if [name for name in names if found[name]] != self._header:
             raise InputError(
                 f"{self.path} exists, and its columns are not {', '.join(self._header)}. "
                 "Give the --task that it was begun with, or give --output a new file."
             )
-        table.columns = pd.Index(self._header)
+        table = table.rename(columns={found[name]: name for name in self._header})
+        table["id"] = table["id"].str.strip()
+        if len(wrong := clashes(table, posts.set_index("id")["text"])):
+            raise InputError(
+                f"{place(self.path, wrong.index[0])}: {source_of(posts)} has another post under "
+                f"the id {wrong['id'].iloc[0][:40]!r}. Give --output a new file."
+            )
+        # Columns that a person has added, such as notes, are saved again as they are.
+        extra = table.drop(columns=self._header)
+        self._extra = list(extra.columns)
+        notes = extra.to_numpy().tolist()
         for task in self.tasks:
             skipped = table[task.column].str.strip().str.upper() == NULL
             labels = Spellings(str(self.path), task).unify(table[task.column])
             table[task.column] = labels.mask(skipped, NULL)
         rows = []
-        for line, post, text, *cells in table.itertuples():
-            row = _Row(post.strip(), text, [], saved=True)
+        for line, post, text, *cells in table[self._header].itertuples():
+            row = _Row(post, text, [], notes[len(rows)], saved=True)
             while not self._finished(row) and cells[0]:
                 row.answers.append(cells.pop(0))
             if stray := set(cells) - {"", NULL}:

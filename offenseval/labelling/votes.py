@@ -1,6 +1,7 @@
 """Where annotators differ, and what most of them say."""
 
 from collections import Counter
+from itertools import pairwise
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from offenseval.labelling.annotators import Annotations
 from offenseval.labelling.sheet import LEADS_ON, NULL
 
 TIE = ""
+_NEXT = dict(pairwise(TASKS))
 
 
 def tally(labels: pd.DataFrame) -> pd.DataFrame:
@@ -46,8 +48,9 @@ def decide(annotations: Annotations) -> tuple[pd.DataFrame, pd.DataFrame]:
             ruled_out = ~above[task].isin([*LEADS_ON, TIE])
             table["majority"] = table["majority"].mask(above[task] == TIE, TIE)
             table["majority"] = table["majority"].mask(ruled_out, NULL)
+        if task in _NEXT:
+            above[_NEXT[task]] = table["majority"]
         if task:
-            above[chr(ord(task) + 1)] = table["majority"]
             majority[TASKS[task].column] = table["majority"]
         else:
             majority["label"] = table["majority"].mask(labels.isna().all(axis=1), TIE)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from offenseval.model.explanation import Explanation
 from offenseval.report.diagnostics import by_class
 
 MOST_SHOWN = 1_000  # mistakes that are explained and put on the page
@@ -68,7 +69,7 @@ def find_mistakes(
     predicted: ArrayLike,
     *,
     confidence: ArrayLike | None = None,
-    explain: Callable[[str], Any] | Omission | None = None,
+    explain: Callable[[str], Explanation] | Omission | None = None,
 ) -> pd.DataFrame:
     """Return the `id`, `gold`, `predicted`, `confidence`, `text` and `shares` of each mistake.
 
@@ -92,6 +93,6 @@ def find_mistakes(
     return rows.assign(shares=pd.Series(spans + [()] * (len(rows) - len(spans)), dtype=object))
 
 
-def _towards_label(explanation: Any) -> tuple[Span, ...]:
-    sign = 1 if explanation.score >= 0 else -1
+def _towards_label(explanation: Explanation) -> tuple[Span, ...]:
+    sign = 1 if explanation.towards == explanation.label else -1
     return tuple(Span(word.start, word.end, sign * word.share) for word in explanation.shares)

@@ -53,7 +53,7 @@ def to_html(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"heading": _heading, "printable": lambda text: printable(str(text))}
+    environment.filters |= {"heading": _heading, "printable": _in_words}
     style, script = (environment.get_template(name).render() for name in ("page.css", "page.js"))
     return environment.get_template("page.html").render(
         record=record,
@@ -71,6 +71,18 @@ def _heading(name: str) -> str:
     words = name.replace("macro_f1", "macro-F1").replace("precision_recall", "precision and recall")
     words = words.replace("_", " ")
     return words[:1].upper() + words[1:]
+
+
+def _in_words(value: object, nested: bool = False) -> str:
+    """Return a setting, which may be a list or hold further settings, as plain text."""
+    if isinstance(value, dict):
+        parts = {key: _in_words(part, True) for key, part in value.items() if part is not None}
+        text = ", ".join(f"{printable(key)} {part}".strip() for key, part in parts.items())
+    elif isinstance(value, list):
+        text = ", ".join(_in_words(part, True) for part in value)
+    else:
+        return printable(str(value))
+    return f"({text})" if nested and text else text
 
 
 def _image(figure: Figure) -> str:

@@ -47,6 +47,16 @@ def test_a_label_blanked_in_the_file_is_asked_again(tmp_path):
     assert (sheet.question().text, sheet.done, sheet.total) == ("NULL", 1, 4)
 
 
+def test_a_persons_own_columns_survive_in_any_order(tmp_path):
+    path = tmp_path / "labels.csv"
+    path.write_text("Note;Text;ID;subtask_c;subtask_b;subtask_a\nask Ben;NULL;c;;;OFF\n")
+    sheet = open_sheet(path)
+    sheet.answer("UNT")
+    sheet.answer("NOT")
+    saved = read_posts(path, task="A", keep=["Note"])[["id", "label", "Note"]]
+    assert saved.to_numpy().tolist() == [["c", "OFF", "ask Ben"], ["007", "NOT", ""]]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
