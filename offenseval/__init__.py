@@ -1,1 +1,35 @@
 """Find offensive language with linear models that people can inspect."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from offenseval.classifier import OffenseClassifier
+    from offenseval.model.english import Verdict, classify, load
+    from offenseval.model.explanation import Explanation
+    from offenseval.model.scoring import Model
+    from offenseval_features.exceptions import InputError
+
+__all__ = ["Explanation", "InputError", "Model", "OffenseClassifier", "Verdict", "classify", "load"]
+
+# Each name is imported on first use, so that scoring never waits for scikit-learn.
+_MODULES = {
+    "Explanation": "offenseval.model.explanation",
+    "InputError": "offenseval_features.exceptions",
+    "Model": "offenseval.model.scoring",
+    "OffenseClassifier": "offenseval.classifier",
+    "Verdict": "offenseval.model.english",
+    "classify": "offenseval.model.english",
+    "load": "offenseval.model.english",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'offenseval' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(_MODULES[name]), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

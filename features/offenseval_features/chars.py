@@ -8,11 +8,9 @@ from scipy import sparse
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import Arrays, Matrix
 from offenseval_features.text.keys import Integers, Strings, build_index, find_all, gather
-from offenseval_features.text.ngrams import EDGE, list_ngrams, locate_ngrams
+from offenseval_features.text.ngrams import EDGE, MAX_LENGTH, list_ngrams, locate_ngrams
 from offenseval_features.text.tokeniser import Tokens
 from offenseval_features.word_group import WordGroup, rarity
-
-MAX_LENGTH = 10
 
 
 class CharNgrams(WordGroup):
@@ -26,7 +24,7 @@ class CharNgrams(WordGroup):
 
     def __init__(
         self,
-        shortest: int = 2,
+        shortest: int = 3,
         longest: int = 5,
         min_count: int = 2,
         max_features: int = 300_000,

@@ -46,7 +46,7 @@ class WordNgrams(WordGroup):
         numbers = self._number(tokens.words)
         word_uses = np.bincount(numbers + 1, uses, len(words) + 1)[1:]
 
-        left, right, _ = _neighbours(tokens, numbers)
+        left, right, _ = tokens.neighbours(numbers)
         pairs, pair_uses = np.unique(left * len(words) + right, return_counts=True)
         kept = np.argsort(-pair_uses, kind="stable")[: self.max_pairs]
         kept = kept[pair_uses[kept] >= self.min_count]
@@ -68,7 +68,7 @@ class WordNgrams(WordGroup):
         return rows, sparse.csr_matrix(entries, shape=(len(rows), len(self.weights_)))
 
     def pair_features(self, tokens: Tokens) -> Matrix:
-        left, right, posts = _neighbours(tokens, self._number(tokens.words))
+        left, right, posts = tokens.neighbours(self._number(tokens.words))
         pairs = find_all(self._index, pair_key(left, right))
         columns, posts = pairs[pairs >= 0] + len(self.words_), posts[pairs >= 0]
         offsets = np.append(0, np.cumsum(np.bincount(posts, minlength=len(tokens))))
@@ -85,11 +85,3 @@ class WordNgrams(WordGroup):
 
     def _restore(self, arrays: Arrays) -> None:
         self._set(arrays["words"].tolist(), arrays["pairs"], arrays["weights"])
-
-
-def _neighbours(tokens: Tokens, numbers: Integers) -> tuple[Integers, Integers, Integers]:
-    """Return the numbers of neighbouring words that both have one, and the post of each pair."""
-    sequence = numbers[tokens.ids]
-    posts = np.repeat(np.arange(len(tokens)), np.diff(tokens.offsets))
-    paired = (posts[1:] == posts[:-1]) & (sequence[1:] >= 0) & (sequence[:-1] >= 0)
-    return sequence[:-1][paired], sequence[1:][paired], posts[1:][paired]

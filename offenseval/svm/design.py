@@ -25,8 +25,10 @@ CHUNK_POSTS = 50_000
 FITTING_POSTS = 400_000  # groups learn their columns from an even sample of at most so many
 
 
-def fit_groups(groups: Mapping[str, FeatureGroup], texts: Sequence[str]) -> None:
-    """Fit each group. Those that read text alike share a tokeniser, which reads it once."""
+def fit_groups(
+    groups: Mapping[str, FeatureGroup], texts: Sequence[str], tokeniser: Tokeniser | None = None
+) -> None:
+    """Fit each group. Those that read text alike share a tokeniser: their own, or the one given."""
     posts = list(texts[:: -(-len(texts) // FITTING_POSTS) or 1])
     readings: dict[tuple[str, bool], tuple[Tokeniser, Tokens]] = {}
     # A group with a vocabulary of its own goes first, so that the shared lexicon takes it in.
@@ -36,8 +38,8 @@ def fit_groups(groups: Mapping[str, FeatureGroup], texts: Sequence[str]) -> None
             continue
         reading = (group.language, group.repair)
         if reading not in readings:
-            tokeniser = group.learn_tokeniser(posts)
-            readings[reading] = tokeniser, tokeniser.read(posts)
+            shared = tokeniser or group.learn_tokeniser(posts)
+            readings[reading] = shared, shared.read(posts)
         group.fit_tokens(*readings[reading])
 
 

@@ -34,9 +34,9 @@ IN_WORD = LETTER | DIGIT | MASK
 STAR = ord("*")  # the guise that matches any letter
 STROKE = ord("1")  # the guise that matches i and l
 
-_LEET = dict(zip("0134567892@$€£¢!|+*#%", "o1easgtbgzaselc11t***", strict=True))
-_MASKS = {"!": NOT_LAST, "|": NOT_LAST, "+": NOT_LAST, "#": NOT_FIRST | NOT_LAST, "%": NOT_LAST}
-_MASKS |= dict.fromkeys("*@$€£¢", 0)
+_LEET = dict(zip("0134567892@$€£¢!|+(*#%", "o1easgtbgzaselc11tc***", strict=True))
+_MASKS = dict.fromkeys("*@$€£¢", 0) | dict.fromkeys("!|+%", NOT_LAST)
+_MASKS |= dict.fromkeys("#(", NOT_FIRST | NOT_LAST)
 _APOSTROPHES = "'’‘`´ʼ"
 _ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f]")
 _INVISIBLE = re.compile(
@@ -169,6 +169,18 @@ def _look_alikes() -> dict[str, str]:
         for letter in "ABCDEFGHJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
         for similar in confusables_data.get(letter, ())
     }
+
+
+def is_sound(table: Integers) -> bool:
+    """Check that a stored table leads nowhere outside itself."""
+    several = table[table & SEVERAL != 0]
+    counts = several >> GUISE_SHIFT & CODE
+    return bool(
+        table.ndim == 1
+        and len(table) >= TABLE_SIZE
+        and np.all((counts >= 1) & (counts <= MAX_EXPANSION))
+        and np.all((several & CODE) + counts <= len(table))
+    )
 
 
 def pack(table: Integers) -> Integers:

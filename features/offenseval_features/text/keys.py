@@ -136,10 +136,15 @@ def from_lines(lines: str) -> list[str]:
     return lines.split("\n")[:-1]
 
 
+def pick(codes: Integers, starts: Integers, sizes: Integers) -> Strings:
+    """Return the strings at `starts` in an array of characters, or of their entries."""
+    bounds = np.append(0, np.cumsum(sizes + 1))
+    places = np.repeat(starts - bounds[:-1], sizes + 1) + np.arange(bounds[-1])
+    picked = (codes.take(places, mode="clip") & 0x1FFFFF).astype("<i4")
+    picked[bounds[1:] - 1] = ord("\n")
+    return Strings(picked, bounds)
+
+
 def gather(codes: Integers, starts: Integers, sizes: Integers) -> list[str]:
-    """Return the strings at `starts` in an array of characters."""
-    ends = np.cumsum(sizes + 1)
-    places = np.repeat(starts - (ends - sizes - 1), sizes + 1) + np.arange(ends[-1:].sum())
-    picked = codes.take(places, mode="clip")
-    picked[ends - 1] = ord("\n")
-    return from_lines((picked & 0x1FFFFF).astype("<i4").tobytes().decode("utf-32-le"))
+    """Return what `pick` does, as Python's strings."""
+    return from_lines(pick(codes, starts, sizes).codes.tobytes().decode("utf-32-le"))

@@ -16,6 +16,7 @@ from offenseval_features.text.keys import (
     extend,
     find_all,
     from_lines,
+    pick,
 )
 from offenseval_features.text.respell import (
     BY_FIRST,
@@ -36,7 +37,7 @@ ZIPF = 0.08  # the frequency of the commonest word
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
-    """Words, commonest first.
+    """Words, each with its cost: the negative logarithm of its frequency.
 
     `starred` lists the words that people hide behind stars, which are tried first for "s***".
     """
@@ -58,6 +59,15 @@ class Lexicon:
         costs = np.rint(-COST_STEPS * np.log(np.array(list(frequency.values()))))
         kept = sorted(zip(costs.tolist(), frequency, strict=True))[:MAX_WORDS]
         return cls(as_lines([w for _, w in kept]), np.array([c for c, _ in kept], np.uint8))
+
+    def including(self, words: Sequence[str], cost: float) -> "Lexicon":
+        """Return a lexicon in which `words` cost no more than this. New ones go at the end."""
+        words = list(dict.fromkeys(words))
+        numbers, steps = self.find(words), round(cost * COST_STEPS)
+        new = [word for word, number in zip(words, numbers, strict=True) if number < 0]
+        costs = np.append(self.costs, np.full(len(new), steps, np.uint8))
+        costs[numbers[numbers >= 0]] = costs[numbers[numbers >= 0]].clip(max=steps)
+        return Lexicon(self.lines + as_lines(new), costs, self.starred)
 
     def __len__(self) -> int:
         return len(self.costs)
@@ -86,8 +96,9 @@ class Lexicon:
 
     def guesses(self, table: Integers) -> Guesses:
         """Index the common words that are made of letters, under the rules in `table`."""
-        bounds = self.strings.bounds[: COMMON_WORDS + 1]
-        codes = self.strings.codes[: bounds[-1]]
+        commonest = np.argsort(self.costs, kind="stable")[:COMMON_WORDS]
+        starts = self.strings.bounds[commonest]
+        codes, bounds = pick(self.strings.codes, starts, self.strings.sizes()[commonest])
         entries = table[np.minimum(codes, TABLE_SIZE - 1)]
         sizes = np.diff(bounds)
         owners = np.repeat(np.arange(len(sizes)), sizes)
@@ -95,9 +106,8 @@ class Lexicon:
         flaws = entries & LETTER == 0
         flaws[2:] |= (codes[2:] == codes[1:-1]) & (codes[2:] == codes[:-2])
         sound = np.bincount(owners[flaws], minlength=len(sizes)) == 1
-        members = np.flatnonzero(sound)
-        kept = sound[owners]
-        bounds = np.append(0, np.cumsum(sizes[members]))
+        members, kept = commonest[sound], sound[owners]
+        bounds = np.append(0, np.cumsum(sizes[sound]))
 
         letters = (entries[kept] >> GUISE_SHIFT & CODE).astype(np.int32)
         words = Strings(codes[kept], bounds)

@@ -8,6 +8,7 @@ from offenseval_features.text.characters import CODE
 from offenseval_features.text.kernels import Buffer, Kernel, inline, multiply_add
 from offenseval_features.text.keys import MIXER, Integers, Strings, extend
 
+MAX_LENGTH = 10
 EDGE = ord(" ")  # stands before and after each word
 
 

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from offenseval_features.text.characters import (
     MAX_EXPANSION,
     character_table,
+    is_sound,
     language_code,
     pack,
 )
-from offenseval_features.text.keys import Integers, code_points, gather
+from offenseval_features.text.keys import MAX_VALUE, Integers, code_points, gather
 from offenseval_features.text.lexicon import Lexicon
 from offenseval_features.text.resolve import Reader, Workspace, read_posts
 from offenseval_features.text.scan import COLUMNS, CUT, KEY, MAX_WORD, PLACEHOLDERS, SIZE, WORD
@@ -57,6 +58,13 @@ class Tokens:
         used, ids = np.unique(self.ids[kept], return_inverse=True)
         words = [self.words[word] for word in used.tolist()]
         return Tokens(words, ids, np.append(0, np.cumsum(sizes[::step])))
+
+    def neighbours(self, numbers: Integers) -> tuple[Integers, Integers, Integers]:
+        """Return the `numbers` of neighbouring words that both have one, and each pair's post."""
+        sequence = numbers[self.ids]
+        posts = np.repeat(np.arange(len(self)), np.diff(self.offsets))
+        paired = (posts[1:] == posts[:-1]) & (sequence[1:] >= 0) & (sequence[:-1] >= 0)
+        return sequence[:-1][paired], sequence[1:][paired], posts[1:][paired]
 
     def lists(self) -> list[list[str]]:
         """Return each post's words."""
@@ -108,13 +116,19 @@ class Tokeniser:
             distinct, inverse = np.unique(identities, return_inverse=True)
             examples = np.empty(len(distinct), np.int64)
             examples[inverse] = np.arange(len(tokens))
-            others = tokens[examples[distinct >= 0]]
-            words = [self.lexicon.words[word] for word in (-1 - distinct[distinct < 0]).tolist()]
-            words += gather(chars, others[:, CUT], others[:, SIZE])
+            words = self.words_of(Batch(tokens[examples], offsets, chars))
             renumbered = [numbers.setdefault(word, len(numbers)) for word in words]
             ids.append(np.array(renumbered, np.int32)[inverse])
             sizes.append(np.diff(offsets))
         return Tokens(list(numbers), np.concatenate(ids), np.cumsum(np.concatenate(sizes)))
+
+    def words_of(self, batch: Batch) -> list[str]:
+        """Return the word of each of a batch's tokens."""
+        numbers = batch.tokens[:, WORD]
+        unknown = batch.tokens[numbers < 0]
+        spelt = iter(gather(batch.chars, unknown[:, CUT], unknown[:, SIZE]))
+        known = self.lexicon.words
+        return [next(spelt) if number < 0 else known[number] for number in numbers.tolist()]
 
     def spell(self, words: Sequence[str]) -> list[str]:
         """Return each word's normal form, or "" where it is not one token."""
@@ -157,8 +171,21 @@ class Tokeniser:
     @classmethod
     def restore(cls, arrays: Mapping[str, NDArray[Any]]) -> "Tokeniser":
         """Undo `export`."""
-        lines = arrays["lexicon"].tobytes().decode()
-        return cls(pack(arrays["characters"]), Lexicon(lines, arrays["costs"], arrays["starred"]))
+        table = pack(arrays["characters"].astype(np.int64, casting="equiv"))
+        lexicon = Lexicon(arrays["lexicon"].tobytes().decode(), arrays["costs"], arrays["starred"])
+        # The kernels check no bounds.
+        sizes = lexicon.strings.sizes()
+        if not (
+            is_sound(table)
+            and lexicon.costs.dtype == np.uint8
+            and lexicon.costs.shape == sizes.shape
+            and len(sizes) <= MAX_VALUE
+            and np.all((sizes > 0) & (sizes <= 2 * MAX_WORD))
+            and lexicon.starred.dtype == np.int32
+            and np.all((lexicon.starred >= 0) & (lexicon.starred < len(sizes)))
+        ):
+            raise ValueError("the tokeniser's arrays do not fit together")
+        return cls(table, lexicon)
 
 
 @cache

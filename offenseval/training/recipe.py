@@ -1,0 +1,63 @@
+"""The feature groups of a model, and which of two labels is the positive one."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from offenseval.data.labels import label_key
+from offenseval.training.folding import FOLDING
+from offenseval_features.exceptions import InputError
+from offenseval_features.group import FeatureGroup
+from offenseval_features.groups import make_group
+from offenseval_features.vectors import DocumentVectors
+
+_NEGATIVE = re.compile(
+    r"0|-1|false|no|n|tin|ok|okay|fine|safe|clean|good|normal|neutral|neither|benign|harmless|ham"
+    r"|civil|acceptable|appropriate|inoffensive|allow(ed)?|approved?|keep|(not|non|no[ _-]).*"
+)
+_POSITIVE = re.compile(r"1|true|yes|y|off|unt|spam|bad|(offens|toxic|abus|hate|rude|insult).*")
+
+
+def make_groups(
+    names: Sequence[str] | None, language: str, vectors: str | None, adapting: bool
+) -> dict[str, FeatureGroup]:
+    """Return unfitted groups, set so that all which can fold do.
+
+    The default is words and characters, with GloVe for English or with the `vectors` given.
+    """
+    if isinstance(names, str):
+        raise InputError(f"Expected a list of feature groups, got one string. Pass [{names!r}].")
+    if names is None:
+        names = ["words", "chars"] + ["glove"] * bool(
+            vectors or (language == "en" and not adapting)
+        )
+    groups = {name: make_group(name) for name in names}
+    if not groups:
+        raise InputError("Expected at least one feature group, such as words or chars.")
+    takers = [group for group in groups.values() if "vectors" in group.get_params()]
+    if vectors and not takers:
+        raise InputError("None of the groups uses vectors. Add glove to them, or give no vectors.")
+    for group in groups.values():
+        if isinstance(group, FOLDING):
+            group.set_params(language=language, repair=True, norm="root")
+        if isinstance(group, DocumentVectors):
+            group.set_params(unit=True)
+    if vectors:
+        takers[0].set_params(vectors=str(vectors))
+    return groups
+
+
+def positive_class(labels: list[Any], counts: Sequence[float], chosen: Any) -> int | None:
+    """Return the place of the positive one of two labels: as chosen, by its name, or the rarer."""
+    keys = [label_key(label) for label in labels]
+    if chosen is not None:
+        if len(labels) != 2 or label_key(chosen) not in keys:
+            raise InputError(
+                f"The positive label must be one of two, and {chosen!r} is not: the labels are "
+                f"{', '.join(map(str, labels[:10]))}."
+            )
+        return keys.index(label_key(chosen))
+    if len(labels) != 2:
+        return None
+    leanings = [bool(_POSITIVE.fullmatch(key)) - bool(_NEGATIVE.fullmatch(key)) for key in keys]
+    return int(leanings[1] > leanings[0] if leanings[0] != leanings[1] else counts[1] <= counts[0])

@@ -1,0 +1,91 @@
+"""Choose the regularisation, the class balance and the threshold by cross-validation."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from offenseval.svm.design import Vector
+from offenseval.svm.metrics import macro_f1
+from offenseval.training.calibration import Calibration, calibrate
+from offenseval.training.fitting import Fitter, Settings
+from offenseval_features.progress import track
+
+FIRST_C = 0.2
+C_STEP = 2.5
+MAX_C_STEPS = 4
+TOLERANCE = 3e-3  # of the fits that only compare settings
+LOSS_WEIGHT = 0.5  # macro-F1 moves by chance between close settings, and log loss steadies it
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Settings, with what they gave on the posts that were held out."""
+
+    settings: Settings
+    calibration: Calibration
+    rows: Vector
+    predicted: Vector
+    merit: float
+
+
+def assign_folds(keys: Vector, codes: Vector, judged: Vector, folds: int, seed: int) -> Vector:
+    """Deal each class's judged posts evenly into folds, and give the others the fold -1.
+
+    A post's repeats, judged or not, share its fold, so that none is scored by a model that saw it.
+    """
+    keys = np.where(keys == 0, -1 - np.arange(len(keys)), keys)
+    rows = np.flatnonzero(judged)
+    distinct, firsts = np.unique(keys[rows], return_index=True)
+    order = np.random.default_rng(seed).permutation(len(distinct))
+    order = order[np.argsort(codes[rows[firsts[order]]], kind="stable")]
+    dealt = np.empty(len(distinct), np.int8)
+    dealt[order] = np.arange(len(distinct)) % folds
+    places = np.searchsorted(distinct, keys).clip(max=len(distinct) - 1)
+    return np.where(distinct[places] == keys, dealt[places], -1)
+
+
+def tune(
+    fitter: Fitter,
+    folds: Vector,
+    judged: Vector,
+    weights: Vector,
+    positive: int | None,
+    C: float | None,
+    balanced: bool | None,
+) -> Trial:
+    """Walk C up or down while that helps, then try balanced classes. Given settings are kept."""
+    # A fold that holds all of some class leaves nothing to learn that class from.
+    present = np.unique(fitter.codes[weights > 0])
+    usable = [
+        fold
+        for fold in np.unique(folds[folds >= 0]).tolist()
+        if len(np.unique(fitter.codes[(folds != fold) & (weights > 0)])) == len(present)
+    ]
+    held_out = [np.flatnonzero((folds == fold) & judged) for fold in usable]
+    rows = np.concatenate([np.zeros(0, int), *held_out])
+
+    def attempt(settings: Settings) -> Trial:
+        parts = [np.zeros((0, len(fitter.targets), 3))]
+        for fold, some in track(list(zip(usable, held_out, strict=True)), f"C = {settings.C:.3g}"):
+            parts.append(
+                fitter.evidence(fitter.fit(settings, weights * (folds != fold), TOLERANCE), some)
+            )
+        evidence, codes = np.concatenate(parts), fitter.codes[rows]
+        calibration, loss = calibrate(evidence, codes, weights[rows], positive)
+        predicted = calibration.predict(evidence)
+        merit = macro_f1(codes, predicted) - LOSS_WEIGHT * loss if len(rows) else 0.0
+        return Trial(settings, calibration, rows, predicted, merit)
+
+    best = first = attempt(Settings(C or FIRST_C, bool(balanced)))
+    for factor in (C_STEP, 1 / C_STEP) if C is None else ():
+        for _ in range(MAX_C_STEPS):
+            trial = attempt(replace(best.settings, C=best.settings.C * factor))
+            if trial.merit <= best.merit:
+                break
+            best = trial
+        if best is not first:
+            break
+    if balanced is None:
+        trial = attempt(replace(best.settings, balanced=True))
+        best = trial if trial.merit > best.merit else best
+    return best
