@@ -77,3 +77,9 @@ filter = click.option(
 report = click.option(
     "--output", type=FOLDER, help="A folder for the tables, plots, settings and an HTML report."
 )
+vectors = click.option(
+    "--vectors",
+    default="glove",
+    metavar="NAME|FILE",
+    help="Word vectors: glove, word2vec, or a GloVe, word2vec or fastText file.",
+)
