@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from offenseval_features.composer.devices import device
+from offenseval_features.text.characters import character_table, entry_of, guise_of
 
 PAPER_ALPHABET = ascii_lowercase + digits + " "
 SYMBOLS = "*@$!|+(#.-_'€"
@@ -30,6 +31,17 @@ def wide_alphabet(words: Iterable[str]) -> str:
 def alphabet_size(alphabet: str) -> int:
     """Return the length of a one-hot row, which has a place for all other characters."""
     return len(alphabet) + 1
+
+
+def fold_look_alikes(word: str, alphabet: str) -> str:
+    """Replace each letter that `alphabet` lacks with the Latin one that it looks like, if any."""
+    if word.isascii():
+        return word
+    table = character_table("en")
+    return "".join(
+        letter if letter in alphabet else chr(guise_of(entry_of(table, ord(letter))) or ord(letter))
+        for letter in word
+    )
 
 
 def spell(

@@ -15,6 +15,7 @@ from offenseval_features.composer.alphabet import (
     MAX_WORD,
     PAPER_ALPHABET,
     alphabet_size,
+    fold_look_alikes,
     spell,
     wide_alphabet,
 )
@@ -71,11 +72,13 @@ class Composer(BaseEstimator):
         *,
         counts: ArrayLike | None = None,
         posts: Posts | None = None,
+        withheld: Container[str] = (),
     ) -> Self:
         """Learn from `vectors`, which has a row for each of `words`.
 
         A word's frequency comes from `counts`, or else from `posts` (lists of words, which the
         context form needs), or else from Zipf's law, taking `words` to be commonest first.
+        No disguise in `withheld` is trained on, so that those can test the composer.
         """
         targets = np.asarray(vectors, dtype=np.float32)
         if self.form not in FORMS:
@@ -88,8 +91,8 @@ class Composer(BaseEstimator):
         if self.form == "context" and posts is None:
             raise InputError("The context form learns from whole posts. Pass posts=[[word, …], …].")
         self.alphabet_ = wide_alphabet(words) if self.symbols else PAPER_ALPHABET
-        self.spread_ = float(np.sqrt(np.square(targets).mean())) or 1.0
-        lesson = Lesson(words, targets / self.spread_, counts, posts, self.seed)
+        lesson = Lesson(words, targets, counts, posts, withheld, self.seed)
+        self.spread_ = lesson.spread
         with seeded(self.seed):
             self.network_ = self._build(targets.shape[1]).to(device())
             optimiser = torch.optim.Adam(self.network_.parameters(), LEARNING_RATE, fused=True)
@@ -102,6 +105,7 @@ class Composer(BaseEstimator):
                 torch.autograd.backward(loss)
                 nn.utils.clip_grad_norm_(self.network_.parameters(), 1.0)
                 optimiser.step()
+        self._finish(lesson)
         return self
 
     def compose(self, words: Sequence[str]) -> Vectors:
@@ -131,6 +135,10 @@ class Composer(BaseEstimator):
                 for part in parts
             )
 
+    def can_read(self, word: str) -> bool:
+        """Tell whether the word holds a letter of the alphabet, and so gives something to go by."""
+        return any(letter.isalpha() and letter in self.alphabet_ for letter in self._spelling(word))
+
     def export(self) -> Arrays:
         """Return what `fit` learnt, as plain arrays that `numpy.savez` stores without pickle."""
         check_is_fitted(self, "network_")
@@ -147,7 +155,7 @@ class Composer(BaseEstimator):
         return self
 
     def _build(self, dimensions: int) -> nn.ModuleDict:
-        inputs = alphabet_size(self.alphabet_)
+        inputs = self._inputs(*spell(["a"], self.alphabet_)).shape[2]
         network = nn.ModuleDict()
         if self.form == "context":
             network["encoder"] = networks.ContextEncoder(inputs)
@@ -168,15 +176,23 @@ class Composer(BaseEstimator):
             rows = lesson.draw_words(self.batch_size)
             spellings = lesson.disguise([lesson.words[row] for row in rows], self.disguised)
             composed = self.network_["vector"](self._states(spellings))
-        return nn.functional.mse_loss(composed.float(), lesson.targets[rows])
+        return nn.functional.mse_loss(composed.float(), lesson.targets(rows))
+
+    def _finish(self, lesson: Lesson) -> None:
+        """Learn whatever needs the trained network."""
+
+    def _spelling(self, word: str) -> str:
+        return fold_look_alikes(word, self.alphabet_) if self.symbols else word
+
+    def _inputs(self, characters: Tensor, lengths: Tensor) -> Tensor:
+        return networks.one_hot(characters, alphabet_size(self.alphabet_))
 
     def _states(self, words: Sequence[str]) -> Tensor:
         """Return the reader's state for each word, reading a repeated word once."""
         distinct: dict[str, int] = {}
         places = [distinct.setdefault(word, len(distinct)) for word in words]
-        characters, lengths = spell(list(distinct), self.alphabet_)
-        inputs = networks.one_hot(characters, alphabet_size(self.alphabet_))
-        states: Tensor = self.network_["reader"](inputs, lengths)
+        characters, lengths = spell(list(map(self._spelling, distinct)), self.alphabet_)
+        states: Tensor = self.network_["reader"](self._inputs(characters, lengths), lengths)
         return states.index_select(0, torch.tensor(places, device=device()))
 
     def _compose(self, words: Sequence[str]) -> Tensor:
@@ -191,11 +207,10 @@ class Composer(BaseEstimator):
                 if flag:
                     spans.append((row, start, min(max(len(word), 1), MAX_WORD)))
                 start += max(len(word), 1) + 1
-        texts = [" ".join(word or " " for word in post) for post in posts]
+        texts = [" ".join(self._spelling(word) or " " for word in post) for post in posts]
         characters, lengths = spell(texts, self.alphabet_, limit=None)
         places = torch.tensor(spans, device=device())
-        inputs = networks.one_hot(characters, alphabet_size(self.alphabet_))
-        encoded = self.network_["encoder"](inputs, lengths, places)
+        encoded = self.network_["encoder"](self._inputs(characters, lengths), lengths, places)
         composed: Tensor = self.network_["vector"](self.network_["reader"](encoded, places[:, 2]))
         return composed
 

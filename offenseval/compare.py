@@ -1,0 +1,199 @@
+"""`offenseval compare`: the methods of Mishra et al. and LinearSVC recipes, on the same folds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from offenseval.cli import options
+from offenseval.cli.command import command
+from offenseval.neural.methods import METHODS, Settings
+from offenseval_features.exceptions import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from offenseval.neural.comparison import Comparison
+
+DEFAULT_METHODS = ("ws+cng", "augmented-ws+cng", "svm")
+FOLDS = 10
+SHOWN_POSTS = 5  # of those corrected, and of those broken
+CAPTIONS = {
+    "scores": "Means over the folds, with 95% bootstrap intervals. seconds is the CPU time to "
+    "train once; the one grid search adds search_seconds.",
+    "classes": "Means over the folds.",
+    "tests": "Two-sided paired t-tests of macro-F1, not corrected for their number.",
+    "corrections": "base is the first method's label, and predicted is the last method's.",
+}
+
+
+def run(
+    file: Path | str,
+    methods: Iterable[str] = DEFAULT_METHODS,
+    *,
+    folds: int | None = None,
+    split: float | None = None,
+    first: int | None = None,
+    scatter_repeats: bool = False,
+    task: str | None = None,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    output: Path | str | None = None,
+    **settings: Any,
+) -> Comparison:
+    """Cross-validate methods on a labelled file, resuming from the results that are cached.
+
+    `settings` takes the fields of `offenseval.neural.methods.Settings`, such as `vectors`.
+    """
+    from offenseval.data.posts import read_posts
+    from offenseval.neural.comparison import Comparison
+    from offenseval.neural.folds import make_folds
+    from offenseval.neural.trials import Trials, check_methods
+    from offenseval.report.folder import check_folder
+
+    names = list(
+        dict.fromkeys(name.lower() if name.lower() in METHODS else name for name in methods)
+    )
+    check_methods(names)
+    if folds is not None and split is not None:
+        raise InputError("Give either --folds or --split, not both.")
+    if output is not None:
+        check_folder(output)
+    chosen = Settings(**settings)
+    posts = read_posts(
+        file, task=task, text_column=text_column, label_column=label_column, labels="required"
+    )
+    if "label" not in posts:
+        raise InputError(
+            f"{file} has confidences and no labels. Turn them into labels first, "
+            "with offenseval threshold --write FILE."
+        )
+    posts = posts.reset_index(drop=True)
+    parts = make_folds(posts, folds or FOLDS, split, scatter_repeats, chosen.seed)
+    comparison = Comparison(
+        posts, list(Trials(posts, parts, chosen).run(names, first)), chosen.seed
+    )
+    if output is not None:
+        division = {"folds": len(parts), "split": split, "scatter_repeats": scatter_repeats}
+        _report(comparison, file, output, {"methods": names, **division, **asdict(chosen)})
+    return comparison
+
+
+def tables(comparison: Comparison) -> dict[str, pd.DataFrame]:
+    """Return the tables by name. Corrections are those of the last method over the first."""
+    return {
+        "scores": comparison.scores(),
+        "classes": comparison.classes(),
+        "tests": comparison.tests(),
+        "corrections": comparison.corrections(comparison.methods[0], comparison.methods[-1]),
+    }
+
+
+def _report(
+    comparison: Comparison, file: Path | str, folder: Path | str, settings: dict[str, Any]
+) -> None:
+    from offenseval.report import plots
+    from offenseval.report.diagnostics import prediction_plots
+    from offenseval.report.folder import write_report
+    from offenseval.report.mistakes import find_mistakes
+
+    made = tables(comparison)
+    best = comparison.methods[int(made["scores"]["macro_f1"].argmax())]
+    answers, chances = comparison.answers(best), comparison.probabilities(best)
+    classes = sorted(comparison.posts["label"].unique())
+    figures = prediction_plots(
+        answers["label"], answers["predicted"], classes, probabilities=chances
+    )
+    confidence = chances[range(len(answers)), answers["predicted"].map(classes.index)]
+    write_report(
+        folder,
+        f"Methods compared on {Path(file).name}",
+        tables={name: table for name, table in made.items() if len(table)},
+        figures={"scores": plots.scores(made["scores"]), **figures},
+        settings=settings,
+        inputs=[file],
+        mistakes=find_mistakes(answers, answers["predicted"], confidence=confidence),
+        notes=[
+            *(f"{name.capitalize()}: {CAPTIONS[name]}" for name in made if len(made[name])),
+            f"The mistakes, and the plots of predictions, are those of the best method, {best}.",
+        ],
+    )
+
+
+@command(
+    example="offenseval compare posts.csv --methods ws,ws+cng,augmented-ws+cng,svm --folds 10\n"
+    "offenseval compare posts.csv --methods svm:words,svm:words+chars --split 0.6"
+)
+@click.argument("file", type=options.FILE)
+@click.option(
+    "--methods",
+    multiple=True,
+    default=[",".join(DEFAULT_METHODS)],
+    callback=options.split_names,
+    metavar="A,B,…",
+    help=f"Any of {', '.join(METHODS)}; svm, the recipe of train; or svm:GROUP+GROUP.",
+)
+@click.option("--folds", type=click.IntRange(2, 100), metavar="K", help=f"[default: {FOLDS}]")
+@click.option(
+    "--split",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    help="In place of folds, train on this share of the posts and test on the rest.",
+)
+@click.option(
+    "--first", type=click.IntRange(min=1), metavar="N", help="Run the first N folds only."
+)
+@click.option(
+    "--scatter-repeats",
+    is_flag=True,
+    help="Let a repeated post be in both training and test parts, as the paper does.",
+)
+@options.vectors
+@click.option(
+    "--longest-ngram",
+    type=click.IntRange(1, 8),
+    default=Settings.longest_ngram,
+    help="Of the methods with +cng. The paper has 4 for tweets and 5 for Wikipedia.",
+)
+@click.option(
+    "--show",
+    "shown",
+    type=click.Choice(list(CAPTIONS)),
+    help="Print this table alone, whole.  [default: all in brief; scores in JSON and CSV]",
+)
+@click.option("--task", type=options.TASK, help="The task, in a file that has several.")
+@options.text_column
+@options.label_column
+@options.report
+@options.seed
+@options.jobs
+@options.form
+def main(form: str, shown: str | None, **arguments: Any) -> None:
+    """Compare the methods of Mishra et al. (2018) and LinearSVC recipes on a labelled FILE.
+
+    Each method's result on each fold is cached as it ends, so the same command resumes. The
+    corrections are those of the last method over the first.
+    """
+    from offenseval.report.terminal import show
+
+    made = tables(run(**arguments))
+    if shown or form != "table":
+        name = shown or "scores"
+        show(made[name], form, name.capitalize(), CAPTIONS[name])
+        return
+    counts = made["corrections"]["change"].value_counts()
+    titles = {name: name.capitalize() for name in made}
+    titles["corrections"] = (
+        f"{counts.get('corrected', 0):,} posts corrected and {counts.get('broken', 0):,} broken"
+    )
+    made["corrections"] = made["corrections"].groupby("change").head(SHOWN_POSTS)
+    for name, table in made.items():
+        if len(table):
+            show(table, form, titles[name], CAPTIONS[name])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+"""The tables that compare methods' trials, in the forms of the paper's Tables 1 to 5."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.stats import ttest_rel
+
+from offenseval.neural.trials import Trial
+from offenseval.svm.metrics import interval, macro_f1, per_class
+
+FIGURES = ["precision", "recall", "f1"]
+BLOCKS = 10  # the parts of a single test set that a t-test pairs
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Methods' trials on the same `posts`. Figures are means over the folds that a method ran."""
+
+    posts: pd.DataFrame
+    trials: Sequence[Trial]
+    seed: int = 0
+
+    @property
+    def methods(self) -> list[str]:
+        """The methods, in the order of their first trials."""
+        return list(dict.fromkeys(trial.method for trial in self.trials))
+
+    def scores(self) -> pd.DataFrame:
+        """Return each method's macro figures, and the CPU seconds that it takes to train once."""
+        means = self.classes().groupby("method")[FIGURES].mean()
+        rows = []
+        for method in self.methods:
+            trials, (precision, recall, f1) = self._of(method), means.loc[method].to_numpy()
+            answered = self.answers(method)
+            pooled = interval(answered["label"], answered["predicted"], self.seed)
+            rows.append(
+                {
+                    "method": method,
+                    "folds": len(trials),
+                    "precision": precision,
+                    "recall": recall,
+                    "macro_f1": f1,
+                    "low": max(0.0, f1 - (pooled.value - pooled.low)),
+                    "high": min(1.0, f1 + (pooled.high - pooled.value)),
+                    "seconds": np.mean([trial.seconds for trial in trials]),
+                    "search_seconds": trials[0].search_seconds,
+                }
+            )
+        return pd.DataFrame(rows)
+
+    def classes(self) -> pd.DataFrame:
+        """Return each method's precision, recall and F1 on each class."""
+        tables = [
+            per_class(self._gold(trial), trial.predicted).assign(method=trial.method)
+            for trial in self.trials
+        ]
+        means = pd.concat(tables).groupby(["method", "label"], sort=False)[FIGURES].mean()
+        return means.reset_index()
+
+    def tests(self) -> pd.DataFrame:
+        """Return a two-sided paired t-test of macro-F1 for each pair of methods.
+
+        It pairs the folds that both ran or, where that is only one, ten parts of its test posts.
+        """
+        rows = []
+        for base, method in combinations(self.methods, 2):
+            others = {trial.fold.number: trial for trial in self._of(base)}
+            pairs = [
+                (t, others[t.fold.number]) for t in self._of(method) if t.fold.number in others
+            ]
+            scores = np.array(
+                [
+                    [macro_f1(self._gold(trial)[part], trial.predicted[part]) for trial in pair]
+                    for pair in pairs
+                    for part in _parts(self._gold(pair[0]), BLOCKS if len(pairs) == 1 else 1)
+                ]
+            )
+            differences = scores[:, 0] - scores[:, 1]
+            # With no spread among the differences, t is undefined.
+            t, p = ttest_rel(*scores.T) if np.ptp(differences) > 1e-12 else (np.nan, np.nan)
+            rows.append((method, base, len(scores), differences.mean(), t, p))
+        return pd.DataFrame(rows, columns=["method", "base", "pairs", "difference", "t", "p"])
+
+    def answers(self, method: str) -> pd.DataFrame:
+        """Return the posts that `method` was tested on, with its `predicted` label for each."""
+        trials = self._of(method)
+        tested = self.posts.iloc[np.concatenate([trial.fold.test for trial in trials])]
+        return tested.assign(predicted=np.concatenate([trial.predicted for trial in trials]))
+
+    def probabilities(self, method: str) -> NDArray[np.float64]:
+        """Return the probabilities behind `answers`, with a column for each label in order."""
+        return np.concatenate([trial.probabilities for trial in self._of(method)])
+
+    def corrections(self, base: str, method: str) -> pd.DataFrame:
+        """Return the posts that `method` corrects over `base`, then those that it breaks."""
+        before = self.answers(base)["predicted"].rename("base")
+        both = self.answers(method).join(before, how="inner").rename(columns={"label": "gold"})
+        both = both.sort_index()
+        was_right, is_right = both["base"] == both["gold"], both["predicted"] == both["gold"]
+        changed = [
+            both[is_right & ~was_right].assign(change="corrected"),
+            both[was_right & ~is_right].assign(change="broken"),
+        ]
+        columns = ["change", "id", "gold", "base", "predicted", "text"]
+        return pd.concat(changed, ignore_index=True)[columns]
+
+    def _of(self, method: str) -> list[Trial]:
+        return [trial for trial in self.trials if trial.method == method]
+
+    def _gold(self, trial: Trial) -> NDArray[np.object_]:
+        return self.posts["label"].iloc[trial.fold.test].to_numpy(dtype=object)
+
+
+def _parts(gold: NDArray[np.object_], count: int) -> list[NDArray[np.intp]]:
+    """Deal the posts into parts that have the same mix of labels."""
+    order = np.argsort(gold, kind="stable")
+    return [order[start::count] for start in range(min(count, len(order)))]
