@@ -1,0 +1,130 @@
+"""Score a stream of posts chunk by chunk, in flat memory. A few posts need no Arrow or joblib."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from offenseval.data.columns import KEPT
+from offenseval.data.entries import read_entries
+from offenseval.data.formats.text import Columns, as_list
+from offenseval.data.incoming import Incoming
+from offenseval.model.english import NAME, cascade, load, mostly_foreign
+from offenseval.model.scoring import Model
+from offenseval_features.workers import distribute, jobs, using
+
+logger = logging.getLogger(__name__)
+
+_LANGUAGE_CHECK_EVERY = 200_000  # posts, once so many have passed
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A model, and what to report of each post."""
+
+    model: Model
+    english: bool = False
+    cascade: bool = False
+    explain: bool = False
+
+    @classmethod
+    def choose(
+        cls,
+        model: Path | str | None = None,
+        task: str | None = None,
+        threshold: float | None = None,
+        allow: Sequence[Path | str] = (),
+        deny: Sequence[Path | str] = (),
+        explain: bool = False,
+    ) -> "Scorer":
+        """Load a stored model, or the shipped one. `allow` and `deny` are files of word lists."""
+        english = model is None or str(model) == NAME
+        loaded = load(None if english else model, task)
+        lists = ([entry for path in paths for entry in read_entries(path)] for paths in (allow, deny))
+        return cls(loaded.adjusted(threshold, *lists), english, english and not task, explain)
+
+    def __call__(self, posts: Any) -> dict[str, Any]:
+        """Return the results for a list or an Arrow array of posts, as columns of the same kind."""
+        texts = as_list(posts)
+        if self.cascade:
+            found = cascade(texts, self.model)
+        else:
+            chosen, probabilities = self.model.judge(texts)
+            found = {"label": self.model.classes_[chosen], "probability": probabilities}
+        if isinstance(posts, list):
+            results = {name: values.tolist() for name, values in found.items()}
+        else:
+            import pyarrow as pa
+
+            results = {
+                name: pa.array(values, pa.string() if values.dtype == object else None)
+                for name, values in found.items()
+            }
+        if self.explain:
+            explanations = [self.model.explain(text) for text in texts]
+            results["score"] = [explanation.score for explanation in explanations]
+            results["bias"] = [explanation.bias for explanation in explanations]
+            results["shares"] = [list(map(vars, each.shares)) for each in explanations]
+        return results
+
+    def stream(
+        self, chunks: Iterable[Incoming], live: bool = False
+    ) -> Iterator[tuple[Incoming, Columns]]:
+        """Yield each chunk with its rows: `id`, the results, then the kept columns.
+
+        If `live`, a chunk is answered before the next is asked for.
+        """
+        chunks = iter(_noting_language(chunks) if self.english else chunks)
+        # Groups that do not fold spread their own work over the cores.
+        alone = live or jobs() == 1 or self.explain or bool(self.model.unfolded)
+        # The first chunks also load the model's indexes, and are the whole of a small file.
+        for chunk in chunks if alone else islice(chunks, 2):
+            yield chunk, _rows(chunk, self(chunk.texts))
+        # Workers score one window while this thread writes the last and reads the next.
+        done: list[tuple[Incoming, Columns]] = []
+        window = list(islice(chunks, 2 * jobs()))
+        while window:
+            results = distribute(self._on_one_core, [c.texts for c in window], threads=True)
+            try:
+                yield from done
+                following = list(islice(chunks, 2 * jobs()))
+            finally:
+                done = [(c, _rows(c, found)) for c, found in zip(window, results, strict=True)]
+            window = following
+        yield from done
+
+    def _on_one_core(self, posts: Any) -> dict[str, Any]:
+        with using(1):
+            return self(posts)
+
+
+def note_language(texts: Sequence[str]) -> bool:
+    """Say so, and return True, if these posts are no fit for the English model."""
+    if foreign := mostly_foreign(texts):
+        logger.info(
+            "Much of the input does not look like English, and the shipped model knows no other "
+            "language. Train one for yours: offenseval train FILE --language CODE --output MODEL"
+        )
+    return foreign
+
+
+def _noting_language(chunks: Iterable[Incoming]) -> Iterator[Incoming]:
+    """Check a sample of the first posts, again each time that they double, and then now and then."""
+    sample: list[str] = []
+    seen, due, noted = 0, 1, False
+    for chunk in chunks:
+        if not noted and len(chunk.texts):
+            seen += len(chunk.texts)
+            sample += as_list(chunk.texts[:: len(chunk.texts) // 200 + 1])[: 400 - len(sample)]
+            if seen >= due:
+                noted = note_language(sample)
+                sample = sample if seen < 200 else []
+                due = seen + min(seen, _LANGUAGE_CHECK_EVERY)
+        yield chunk
+
+
+def _rows(chunk: Incoming, results: dict[str, Any]) -> Columns:
+    kept = {KEPT * (name in results) + name: values for name, values in chunk.kept.items()}
+    return {"id": chunk.ids, **results, **kept}

@@ -1,0 +1,84 @@
+"""`offenseval train`: a model from files of labelled posts."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from offenseval.cli import options
+from offenseval.cli.command import command
+
+if TYPE_CHECKING:
+    from offenseval.model.scoring import Model
+
+logger = logging.getLogger("offenseval.train")
+
+
+def run(files: Sequence[Path | str], output: Path | str | None = None, **settings: Any) -> Model:
+    """Train a model, and save it at `output` if that is given. Its `card` holds the scores.
+
+    `settings` takes the fields of `TrainingFiles` and the parameters of `OffenseClassifier`.
+    """
+    from offenseval.classifier import OffenseClassifier
+    from offenseval.data.output import check_output
+    from offenseval.training.files import TrainingFiles
+
+    paths = [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
+    if output is not None:
+        check_output(output, [*paths, settings.get("vectors"), settings.get("base")])
+    reading = {f.name: settings.pop(f.name) for f in fields(TrainingFiles) if f.name in settings}
+    source = TrainingFiles(paths, **reading)
+    posts, record = source.read()
+    classifier = OffenseClassifier(seed=source.seed, **settings).fit(posts["text"], posts["label"])
+    cut = {name: str(reading[name]) for name in ("threshold", "filter") if reading.get(name)}
+    card = classifier.model_.card
+    model = replace(classifier.model_, card=card | {"data": record, "recipe": card["recipe"] | cut})
+    if output is not None:
+        model.save(output)
+        logger.info(f"Saved the model as {output}.")
+    return model
+
+
+@command(
+    example="offenseval train comments.xlsx --output comments.model\n"
+    "offenseval train yorumlar.csv --language tr --output yorumlar.model"
+)
+@click.argument("files", nargs=-1, required=True, type=options.FILE)
+@click.option("--output", required=True, type=options.FILE, help="Where to save the model.")
+@options.text_column
+@options.label_column
+@click.option("--language", metavar="CODE", help="Such as en, ar, da, el or tr, for its rules.")
+@options.groups
+@click.option("--vectors", metavar="FILE", help="A GloVe, word2vec or fastText file to use.")
+@click.option("--base", metavar="english|MODEL", help="Adapt this model to the files' labels.")
+@click.option(
+    "--positive", metavar="LABEL", help="Of two labels, the one that probabilities are of."
+)
+@click.option("--task", type=options.TASK, help="Which labels to take from OLID or SOLID files.")
+@options.threshold
+@options.filter
+@options.sample
+@click.option("--folds", type=click.IntRange(2, 100), default=5, help="Of the cross-validation.")
+@options.seed
+@options.jobs
+@options.form
+def main(form: str, groups: tuple[str, ...], **arguments: Any) -> None:
+    """Train a model on posts with any labels, and report its cross-validated score.
+
+    The default groups are words and chars, with glove for English. Cross-validation chooses the
+    regularisation, the class balance and the decision threshold.
+    """
+    from offenseval.model.card import describe, scores
+    from offenseval.report.terminal import show
+
+    model = run(groups=groups or None, **arguments)
+    show(scores(model), form, "Cross-validated scores", describe(model))
+
+
+if __name__ == "__main__":
+    main()
