@@ -83,3 +83,17 @@ vectors = click.option(
     metavar="NAME|FILE",
     help="Word vectors: glove, word2vec, or a GloVe, word2vec or fastText file.",
 )
+model = click.option(
+    "--model", metavar="FILE", help="A model from `train`.  [default: the shipped English one]"
+)
+probability_threshold = click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    help="Give the positive label above this probability.  [default: the model's own]",
+)
+allow = click.option(
+    "--allow", type=FILE, multiple=True, help="A list of words and phrases that count for nothing."
+)
+deny = click.option(
+    "--deny", type=FILE, multiple=True, help="A list of words and phrases that flag any post."
+)

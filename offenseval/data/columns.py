@@ -21,6 +21,7 @@ LABEL = (
 AVERAGE = ("average", "avgconf", "avg", "confidence")
 STD = ("std", "confstd", "stdev")
 USUAL = frozenset((*ID, *TEXT, *LABEL, *AVERAGE, *STD, "subtaska", "subtaskb", "subtaskc"))
+KEPT = "input_"  # goes before the name of a kept column where that name is taken
 
 
 def key(name: str) -> str:

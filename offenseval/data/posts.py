@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from offenseval.data import columns
-from offenseval.data.formats.stream import place
+from offenseval.data.formats.stream import long_post, place
 from offenseval.data.labels import Spellings, confidences, require_confidences
 from offenseval.data.tables import iter_table
 from offenseval.data.tasks import TASKS, Task, get_task
@@ -19,7 +19,7 @@ from offenseval_features.texts import MAX_POST_LENGTH
 
 logger = logging.getLogger(__name__)
 
-KEPT = "input_"  # goes before the name of a kept column where that name is taken
+HEADLESS = ("id", "label")  # the columns of a gold or submission file
 
 Need = Literal["required", "optional", "ignored"]
 
@@ -38,7 +38,7 @@ def iter_posts(
     source = str(path)
     scheme = get_task(task) if task else None
     named = [name for name in (text_column, label_column, *keep) if name]
-    headless = () if texts == "required" else ("id", "label")
+    headless = () if texts == "required" else HEADLESS
     spellings = Spellings(source, scheme)
     roles: dict[str, str] = {}
     rows = blank = skipped = first_skipped = 0
@@ -50,7 +50,7 @@ def iter_posts(
             roles.update(_supervision(names, source, scheme, label_column, labels, roles))
         for name in keep:
             column = columns.require(names, name, source)
-            kept[name if roles.get(name, column) == column else KEPT + name] = column
+            kept[name if roles.get(name, column) == column else columns.KEPT + name] = column
         return list(dict.fromkeys([*roles.values(), *kept.values()]))
 
     for table in iter_table(path, names=named, headless=headless, select=select):
@@ -227,10 +227,7 @@ def _posts(table: pd.DataFrame, roles: dict[str, str], source: str, before: int)
         lengths = parts["text"].str.len()
         if lengths.max() > MAX_POST_LENGTH:
             line = lengths.index[int(lengths.argmax())]
-            raise InputError(
-                f"{place(source, line)}: the post has {lengths.max():,} "
-                f"characters, and the limit is {MAX_POST_LENGTH:,}. Split it."
-            )
+            raise long_post(place(source, line), lengths.max())
     return pd.DataFrame(parts, copy=False)
 
 

@@ -41,9 +41,8 @@ class Scorer:
     ) -> "Scorer":
         """Load a stored model, or the shipped one. `allow` and `deny` are files of word lists."""
         english = model is None or str(model) == NAME
-        loaded = load(None if english else model, task)
-        lists = ([entry for path in paths for entry in read_entries(path)] for paths in (allow, deny))
-        return cls(loaded.adjusted(threshold, *lists), english, english and not task, explain)
+        loaded = adjust(load(None if english else model, task), threshold, allow, deny)
+        return cls(loaded, english, english and not task, explain)
 
     def __call__(self, posts: Any) -> dict[str, Any]:
         """Return the results for a list or an Arrow array of posts, as columns of the same kind."""
@@ -100,6 +99,14 @@ class Scorer:
             return self(posts)
 
 
+def adjust(
+    model: Model, threshold: float | None, allow: Sequence[Path | str], deny: Sequence[Path | str]
+) -> Model:
+    """Return a model with this threshold, and with the word lists in these files."""
+    lists = ([entry for path in paths for entry in read_entries(path)] for paths in (allow, deny))
+    return model.adjusted(threshold, *lists)
+
+
 def note_language(texts: Sequence[str]) -> bool:
     """Say so, and return True, if these posts are no fit for the English model."""
     if foreign := mostly_foreign(texts):
@@ -111,7 +118,7 @@ def note_language(texts: Sequence[str]) -> bool:
 
 
 def _noting_language(chunks: Iterable[Incoming]) -> Iterator[Incoming]:
-    """Check a sample of the first posts, again each time that they double, and then now and then."""
+    """Check a sample of the first posts, again whenever they double, and then now and then."""
     sample: list[str] = []
     seen, due, noted = 0, 1, False
     for chunk in chunks:

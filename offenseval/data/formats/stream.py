@@ -19,6 +19,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from offenseval_features.exceptions import InputError
+from offenseval_features.texts import MAX_POST_LENGTH
 
 logger = logging.getLogger(__name__)
 
@@ -111,6 +112,14 @@ def too_long(source: str, line: int, limit: int = MAX_ROW_BYTES) -> InputError:
     return InputError(
         f"{source}, line {line}: the row passes the limit of {limit:,} bytes. Check that "
         "the file has a post a row, and that every quote is closed."
+    )
+
+
+def long_post(where: str, length: int) -> InputError:
+    """Return the refusal of a post past the limit."""
+    return InputError(
+        f"{where}: the post has {length:,} characters, and the limit is {MAX_POST_LENGTH:,}. "
+        "Split it."
     )
 
 

@@ -1,11 +1,11 @@
 """Score one set of predictions, as a whole and in slices."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from offenseval.study.predictions import Predictions
 from offenseval.svm import metrics
 from offenseval_features.exceptions import InputError
 
@@ -24,6 +24,7 @@ class Evaluation:
     scores: pd.DataFrame
     classes: pd.DataFrame
     confusion: pd.DataFrame
+    predictions: Predictions
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -31,10 +32,9 @@ class Evaluation:
         return self.scores.loc[:, :"accuracy"]
 
 
-def score(
-    gold: "pd.Series[str]", predicted: "pd.Series[str]", by: Any = None, seed: int = 0
-) -> Evaluation:
-    """Score predictions, and each slice of them that shares a value of the Series `by`."""
+def score(predictions: Predictions, seed: int = 0) -> Evaluation:
+    """Score predictions, and each slice of them."""
+    gold, predicted, by = predictions.posts["label"], predictions.labels, predictions.slices
     pairs = pd.DataFrame({"gold": gold.array, "predicted": predicted.array})
     slices = [(WHOLE, pairs)]
     if by is not None:
@@ -49,7 +49,8 @@ def score(
     # With many classes, most pairs are never confused.
     cells = np.argwhere((confusion.to_numpy() > 0) | (len(confusion) <= 10))
     rows = [_row(name, part, confusion.index, cells, seed) for name, part in slices]
-    return Evaluation(pd.DataFrame(rows), metrics.per_class(gold, predicted), confusion)
+    matrix = confusion.add_prefix("as ").rename_axis(columns=None).reset_index()
+    return Evaluation(pd.DataFrame(rows), metrics.per_class(gold, predicted), matrix, predictions)
 
 
 def _row(

@@ -1,0 +1,115 @@
+"""`offenseval evaluate`: score a model, or a file of predictions, against gold labels."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from offenseval.cli import options
+from offenseval.cli.command import command
+
+if TYPE_CHECKING:
+    from offenseval.study.evaluation import Evaluation
+
+
+def run(
+    file: Path | str,
+    *,
+    gold: Path | str | None = None,
+    model: Path | str | None = None,
+    task: str | None = None,
+    by: str | None = None,
+    threshold: float | None = None,
+    allow: Sequence[Path | str] = (),
+    deny: Sequence[Path | str] = (),
+    text_column: str | None = None,
+    label_column: str | None = None,
+    seed: int = 0,
+) -> "Evaluation":
+    """Score a model on the posts of `file`, or the labels in `file` if `gold` has the right ones.
+
+    With no `gold`, the labels in `file` are the gold ones. With no `model`, the shipped one serves.
+    """
+    from offenseval.study.evaluation import score
+    from offenseval.study.predictions import Request, gather
+
+    request = Request(
+        file, gold, model, task, by, threshold, allow, deny, text_column, label_column
+    )
+    return score(gather(request), seed)
+
+
+@command(
+    example="offenseval evaluate labelled.csv --model my.model --by source\n"
+    "offenseval evaluate a.zip --gold englishA-goldlabels.csv"
+)
+@click.argument("file", type=options.FILE)
+@click.option("--gold", type=options.FILE, help="Gold labels, joined to FILE by id.")
+@options.model
+@click.option("--task", type=options.TASK, help="The task.  [default: that of the gold labels]")
+@click.option("--by", metavar="COLUMN", help="Also score each slice that shares a value here.")
+@options.probability_threshold
+@options.allow
+@options.deny
+@options.text_column
+@options.label_column
+@options.report
+@options.seed
+@options.form
+@options.jobs
+def main(output: Path | None, form: str, **settings: Any) -> None:
+    """Give macro-F1 with its 95% interval, per-class figures and the confusion matrix.
+
+    FILE holds posts for a model to label, with gold labels of its own or from --gold. Or it holds
+    predictions to compare with --gold, such as a submission or the output of `predict`.
+    """
+    from offenseval.report.folder import check_folder
+    from offenseval.report.terminal import show
+
+    if output:
+        check_folder(output)
+    evaluation = run(**settings)
+    if output:
+        _write_report(output, evaluation, settings)
+    if form != "table":
+        show(evaluation.scores, form)
+        return
+    show(evaluation.summary, title=evaluation.predictions.title)
+    show(evaluation.classes, title="By class")
+    show(evaluation.confusion, title="Posts by gold label (rows) and predicted label (columns)")
+
+
+def _write_report(folder: Path, evaluation: "Evaluation", settings: dict[str, Any]) -> None:
+    from offenseval.report.diagnostics import prediction_plots
+    from offenseval.report.folder import write_report
+    from offenseval.report.mistakes import find_mistakes
+    from offenseval.report.plots import scores
+
+    made = evaluation.predictions
+    figures = prediction_plots(
+        made.posts["label"], made.labels, made.classes, probabilities=made.probabilities
+    )
+    if settings["by"]:
+        largest = evaluation.summary.nlargest(30, "count").sort_index()
+        figures = {"slices": scores(largest, name="slice"), **figures}
+    explain = made.model.explain if made.model else None
+    write_report(
+        folder,
+        made.title,
+        tables={
+            "scores": evaluation.summary,
+            "classes": evaluation.classes,
+            "confusion": evaluation.confusion,
+        },
+        figures=figures,
+        settings=settings,
+        inputs=made.inputs,
+        mistakes=find_mistakes(
+            made.posts, made.labels, confidence=made.confidence, explain=explain
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()
