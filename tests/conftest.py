@@ -19,3 +19,12 @@ def real_data():
 @pytest.fixture(autouse=True)
 def _no_data_from_the_environment(monkeypatch):
     monkeypatch.delenv("OFFENSEVAL_DATA", raising=False)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_fetched_data(tmp_path_factory):
+    """Hide the data sets that `offenseval fetch` has put in this machine's cache."""
+    empty = tmp_path_factory.mktemp("fetched")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("offenseval.data.official.fetched_folder", lambda: empty)
+        yield

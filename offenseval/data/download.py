@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from offenseval.data.official import fetched_folder
+from offenseval.data import official
 from offenseval_features.exceptions import InputError
 from offenseval_features.storage import atomic
 
@@ -65,7 +65,7 @@ COPIES = {
 def download(name: str, mirror: str = GITHUB) -> Path:
     """Return the folder of a data set in the cache, getting each file that is missing or wrong."""
     copy = COPIES[name]
-    folder = fetched_folder() / name
+    folder = official.fetched_folder() / name
     folder.mkdir(exist_ok=True)
     for source, checksum in copy.checksums.items():
         path = folder / Path(source).name

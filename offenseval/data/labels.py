@@ -14,7 +14,7 @@ from offenseval.data.formats.stream import place
 from offenseval.data.tasks import Task, task_of
 from offenseval_features.exceptions import InputError
 
-MAX_CLASSES = 1_000
+MAX_CLASSES = 100  # a model holds a number for each word and class
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 
@@ -39,7 +39,7 @@ class Spellings:
     def unify(self, cells: "pd.Series[str]") -> "pd.Series[str]":
         """Return the label of each cell, and "" where there is none."""
         codes, found = pd.factorize(cells)
-        if len(found) > 10 * MAX_CLASSES:
+        if len(found) > 100 * MAX_CLASSES:
             raise self._too_many(cells)
         spellings = [_tidy(cell) for cell in found]
         # OLID writes NULL where a task does not apply. Elsewhere it may be a class.

@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from offenseval import fetch
+from offenseval.data import official
 from offenseval.data.download import COPIES, Copy
 from offenseval.data.sources import Sources
 
@@ -19,7 +20,8 @@ CONTENT = b"id\ttweet\tsubtask_a\n81\tgood\tNOT\n82\tbad\tOFF\n"
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     """Serve a folder on loopback. Returns the folder, and a function that fetches from it."""
-    monkeypatch.setenv("OFFENSEVAL_CACHE", str(tmp_path / "cache"))
+    (tmp_path / "cache/data").mkdir(parents=True)
+    monkeypatch.setattr(official, "fetched_folder", lambda: tmp_path / "cache/data")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as http:

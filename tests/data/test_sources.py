@@ -10,8 +10,7 @@ OLID = "id\ttweet\tsubtask_a\tsubtask_b\n81\tgood\tNOT\tNULL\n82\tbad\tOFF\tUNT\
 
 
 @pytest.fixture(autouse=True)
-def data(tmp_path, monkeypatch, caplog):
-    monkeypatch.setenv("OFFENSEVAL_CACHE", str(tmp_path / "cache"))
+def data(tmp_path, caplog):
     caplog.set_level("INFO")
     (tmp_path / "data/deep/down").mkdir(parents=True)
     (tmp_path / "data/deep/down/task_a_distant.tsv").write_text(SOLID)
