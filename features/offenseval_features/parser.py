@@ -6,24 +6,21 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from offenseval_features.pretrained import pipeline_folder
-
-if TYPE_CHECKING:
-    from spacy.language import Language
-    from spacy.tokens import Doc
+from offenseval_features.spacy_steps import BATCH, Recogniser, Rules
 
 # Each field is an index into the labels of the same name. A token has an entity if it begins one.
 TOKEN = np.dtype([("tag", "u1"), ("dependency", "u1"), ("head", "u1"), ("entity", "u1")])
 COARSE_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SPACE SYM VERB X"
 # spaCy needs about 1 GB for 100,000 characters, so a long post is parsed in pieces, cut at spaces.
 PIECE = re.compile(r".{1,5000}(?:\s|\Z)|.{5000}", re.DOTALL)
-BATCH = 32  # posts; their activations then fit in the processor's cache
-ENTITY_BEGINS = 3  # spaCy's code in ENT_IOB
+CHARACTERS_AT_ONCE = 100_000
+ATTRIBUTES = ("TAG", "DEP", "POS", "HEAD", "LOWER", "IS_SPACE", "SENT_START")
 
 _busy = threading.Lock()
 
@@ -49,46 +46,48 @@ def labels() -> Labels:
 def parse_posts(texts: Sequence[str]) -> list[bytes]:
     """Parse on one core, with no cache. Return each post's array of `TOKEN`, as bytes."""
     # spaCy cannot encode half of a surrogate pair, which a cut-off emoji leaves.
-    pieces = [PIECE.findall(text.encode(errors="replace").decode()) for text in texts]
-    with _busy, (nlp := _pipeline()).memory_zone():  # the zone forgets new words afterwards
-        docs = nlp.pipe((piece for post in pieces for piece in post), batch_size=BATCH)
-        parsed = iter([pack(doc).tobytes() for doc in docs])
-    return [b"".join(next(parsed) for _ in post) for post in pieces]
+    posts = [PIECE.findall(text.encode(errors="replace").decode()) for text in texts]
+    pieces = [piece for post in posts for piece in post]
+    totals = np.cumsum(list(map(len, pieces)))
+    cuts = np.flatnonzero(np.diff(totals // CHARACTERS_AT_ONCE, prepend=-1))
+    runs = (pieces[start:stop] for start, stop in pairwise([*cuts, len(pieces)]))
+    with _busy:
+        parsed = iter([tokens for run in runs for tokens in _parser().parse(run)])
+    return [b"".join(next(parsed) for _ in post) for post in posts]
 
 
-def pack(doc: "Doc") -> NDArray[np.void]:
-    """Return a parsed document as an array of `TOKEN`."""
-    tags, relations, heads, entities = _codes()
-    rows = doc.to_array(["TAG", "DEP", "POS", "HEAD", "ENT_IOB", "ENT_TYPE"])
-    head = np.arange(len(doc)) + rows[:, 3].astype(np.int64)
-    rows[:, 2] = rows[head, 2]
-    tokens = [
-        (tags[tag], relations[relation], heads[pos], entities[kind] if iob == ENTITY_BEGINS else 0)
-        for tag, relation, pos, _, iob, kind in rows.tolist()
-    ]
-    return np.array(tokens, TOKEN)
+class _Parser:
+    def __init__(self) -> None:
+        import spacy
+        from thinc.backends import NumpyOps
 
-
-@cache
-def _codes() -> list[dict[int, int]]:
-    from spacy.strings import StringStore
-
-    strings = StringStore()
-    return [
-        {strings[name]: code for code, name in enumerate(names)}
-        for names in vars(labels()).values()
-    ]
-
-
-@cache
-def _pipeline() -> "Language":
-    import spacy
-    from thinc.backends import NumpyOps
-
-    nlp = spacy.load(pipeline_folder(), exclude=["lemmatizer", "senter"])
-    numpy_products = NumpyOps(use_blis=False)  # numpy's BLAS is several times faster than blis
-    for _, component in nlp.pipeline:
-        if hasattr(component, "model"):
-            for layer in component.model.walk():
+        stepped = ["attribute_ruler", "ner"]
+        self.nlp = spacy.load(pipeline_folder(), exclude=["lemmatizer", "senter"], disable=stepped)
+        numpy_products = NumpyOps(use_blis=False)  # numpy's BLAS is several times faster than blis
+        for _, component in self.nlp.components:
+            for layer in component.model.walk() if hasattr(component, "model") else ():
                 layer.ops = numpy_products
-    return nlp
+        self.rules = Rules(self.nlp.get_pipe("attribute_ruler"))
+        self.recogniser = Recogniser(self.nlp.get_pipe("ner"), labels().entity)
+
+    def parse(self, texts: list[str]) -> list[bytes]:
+        with self.nlp.memory_zone():  # spaCy forgets these posts' new words afterwards
+            docs = list(self.nlp.pipe(texts, batch_size=BATCH))
+            rows = np.concatenate([doc.to_array(list(ATTRIBUTES)) for doc in docs])
+            columns = dict(zip(ATTRIBUTES, rows.T, strict=True))
+            lengths = [len(doc) for doc in docs]
+            tokens = np.empty(len(rows), TOKEN)
+            tokens["entity"] = self.recogniser.find(docs, columns)
+        ruled = self.rules.apply(columns, np.repeat(np.arange(len(lengths)), lengths))
+        heads = np.arange(len(rows)) + columns["HEAD"].astype(np.int64)
+        tokens["tag"] = self._number(ruled["TAG"], labels().tag)
+        tokens["dependency"] = self._number(ruled["DEP"], labels().dependency)
+        tokens["head"] = self._number(ruled["POS"][heads], labels().head)
+        return [post.tobytes() for post in np.split(tokens, np.cumsum(lengths)[:-1])]
+
+    def _number(self, codes: NDArray[np.uint64], names: Sequence[str]) -> list[int]:
+        numbers = {self.nlp.vocab.strings[name]: number for number, name in enumerate(names)}
+        return [numbers[code] for code in codes.tolist()]
+
+
+_parser = cache(_Parser)

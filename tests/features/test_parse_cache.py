@@ -4,10 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import spacy
 
+from offenseval.data.posts import read_posts
+from offenseval.data.sources import SAMPLE_FOLDER
 from offenseval_features import parse_cache, parser
 from offenseval_features.exceptions import InputError
 from offenseval_features.parse_cache import parse, parse_ahead
+from offenseval_features.pretrained import pipeline_folder
 from offenseval_features.workers import using
 
 POSTS = [f"Post number {number} is {'very ' * (number % 5)}rude." for number in range(40)]
@@ -97,3 +101,23 @@ def test_a_damaged_cache_is_named(folder):
 def test_blank_broken_and_long_posts_keep_their_places():
     result = parse(["", "cut off \ud83d", "one two three " * 1_000, "x" * 12_000, "last"])
     assert np.diff(result.starts).tolist() == [0, 3, 3_000, 3, 1]
+
+
+def assert_is_spacys_parse(texts):
+    names = vars(parser.labels()).values()
+    docs = spacy.load(pipeline_folder()).pipe(texts)
+    for post, doc in zip(parser.parse_posts(texts), docs, strict=True):
+        tokens = np.frombuffer(post, parser.TOKEN).tolist()
+        assert [[own[code] for own, code in zip(names, t, strict=True)] for t in tokens] == [
+            [t.tag_, t.dep_, t.head.pos_, t.ent_type_ * (t.ent_iob_ == "B")] for t in doc
+        ]
+
+
+def test_the_quick_steps_give_spacys_own_parse():
+    awkward = ["Go there", "is it there", "There is\n\n  New York \n City. Los", "Angeles", " ", ""]
+    assert_is_spacys_parse([*awkward, *read_posts(SAMPLE_FOLDER / "development.tsv")["text"]])
+
+
+def test_the_quick_steps_give_spacys_own_parse_of_real_comments(real_data):
+    comments = read_posts(real_data / "unlabelled" / "civil_comments.csv.gz", sample=100)
+    assert_is_spacys_parse(comments["text"].tolist())
