@@ -18,7 +18,10 @@ from offenseval_features.spacy_steps import BATCH, Recogniser, Rules
 TOKEN = np.dtype([("tag", "u1"), ("dependency", "u1"), ("head", "u1"), ("entity", "u1")])
 COARSE_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SPACE SYM VERB X"
 # spaCy needs about 1 GB for 100,000 characters, so a long post is parsed in pieces, cut at spaces.
-PIECE = re.compile(r".{1,5000}(?:\s|\Z)|.{5000}", re.DOTALL)
+PIECE = re.compile(r".{1,5000}(?:\s|\Z)", re.DOTALL)
+# Its tokeniser takes quadratic time on a run of symbols, so one longer than a tweet is broken.
+LONG_RUN = re.compile(r"(?<!\S)\S{301,}")
+RUN_PART = re.compile(r"\S{1,300}")
 CHARACTERS_AT_ONCE = 100_000
 ATTRIBUTES = ("TAG", "DEP", "POS", "HEAD", "LOWER", "IS_SPACE", "SENT_START")
 
@@ -45,8 +48,7 @@ def labels() -> Labels:
 
 def parse_posts(texts: Sequence[str]) -> list[bytes]:
     """Parse on one core, with no cache. Return each post's array of `TOKEN`, as bytes."""
-    # spaCy cannot encode half of a surrogate pair, which a cut-off emoji leaves.
-    posts = [PIECE.findall(text.encode(errors="replace").decode()) for text in texts]
+    posts = list(map(_pieces, texts))
     pieces = [piece for post in posts for piece in post]
     totals = np.cumsum(list(map(len, pieces)))
     cuts = np.flatnonzero(np.diff(totals // CHARACTERS_AT_ONCE, prepend=-1))
@@ -54,6 +56,12 @@ def parse_posts(texts: Sequence[str]) -> list[bytes]:
     with _busy:
         parsed = iter([tokens for run in runs for tokens in _parser().parse(run)])
     return [b"".join(next(parsed) for _ in post) for post in posts]
+
+
+def _pieces(text: str) -> list[str]:
+    # spaCy cannot encode half of a surrogate pair, which a cut-off emoji leaves.
+    text = text.encode(errors="replace").decode()
+    return PIECE.findall(LONG_RUN.sub(lambda run: " ".join(RUN_PART.findall(run[0])), text))
 
 
 class _Parser:

@@ -100,7 +100,7 @@ def test_a_damaged_cache_is_named(folder):
 
 def test_blank_broken_and_long_posts_keep_their_places():
     result = parse(["", "cut off \ud83d", "one two three " * 1_000, "x" * 12_000, "last"])
-    assert np.diff(result.starts).tolist() == [0, 3, 3_000, 3, 1]
+    assert np.diff(result.starts).tolist() == [0, 3, 3_000, 40, 1]
 
 
 def assert_is_spacys_parse(texts):
