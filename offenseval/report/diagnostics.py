@@ -74,7 +74,7 @@ def confusion(gold: NDArray[Any], predicted: NDArray[Any]) -> Figure:
             row + 0.5,
             f"{count:,}\n{share:.0%}" if roomy else f"{count:,}",
             color="white" if share > 0.6 else "black",
-            fontsize=8 if roomy else 5.5,
+            fontsize=11 - size if roomy else 5.5,
             ha="center",
             va="center",
         )

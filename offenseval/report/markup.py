@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+import emoji
 import pandas as pd
 
 from offenseval.report.escape import printable
@@ -10,6 +11,7 @@ from offenseval.report.escape import printable
 _DECIMALS = 3
 _PAGE_ROWS = 40
 _LINE_LETTERS = 40  # a LaTeX column with longer cells wraps
+_WIDE_LETTERS = 60  # a LaTeX table with longer rows is set smaller
 
 _LATEX = str.maketrans(
     {
@@ -30,6 +32,11 @@ _LATEX = str.maketrans(
     }
 )
 _LIGATURE = re.compile(r"([-',])(?=\1)")
+_BEYOND_T1 = re.compile("(?:[^ -~¡-ž–—‘’“”†…€]|[ĦħĸĿŀŉŦŧ])+")
+_OTHER_SCRIPTS = (
+    "% Other scripts need LuaLaTeX or XeLaTeX and a font that has them. pdfLaTeX shows codes.",
+    r"\providecommand{\otherscript}[2]{\ifdefined\Umathcode#1\else[#2]\fi}",
+)
 # Markup, and what GitHub would turn into a link, a mention, an emoji or mathematics.
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$@#:!]|(?<=www)\.", re.IGNORECASE)
 
@@ -41,6 +48,13 @@ class Column:
     name: str
     cells: list[str]
     numeric: bool
+
+
+def heading(name: str) -> str:
+    """Return the name of a column, table or plot as it is printed."""
+    words = name.replace("macro_f1", "macro-F1").replace("precision_recall", "precision and recall")
+    words = words.replace("_", " ")
+    return words[0].upper() + words[1:] if len(words) > 1 else words  # t and p stay small
 
 
 def columns(frame: pd.DataFrame) -> list[Column]:
@@ -73,17 +87,21 @@ def to_latex(frame: pd.DataFrame) -> str:
     """Return a booktabs table, which runs over pages if it is long or holds posts."""
     table = columns(frame)
     wraps = [max(map(len, column.cells), default=0) > _LINE_LETTERS for column in table]
-    width = 0.5 / max(sum(wraps), 1)
+    width = 0.45 / max(sum(wraps), 1)
     layout = "".join(
         rf"p{{{width:.2f}\linewidth}}" if wrap else "r" if column.numeric else "l"
         for column, wrap in zip(table, wraps, strict=True)
     )
-    header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in _rows(table))
+    grid = _rows(table)
+    header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in grid)
     long = len(rows) > _PAGE_ROWS or any(wraps)
     kind = "longtable" if long else "tabular"
+    letters = sum(min(max(map(len, cells)), _LINE_LETTERS) for cells in zip(*grid, strict=True))
+    size = r"\footnotesize" if letters > _WIDE_LETTERS else r"\small"
     lines = [
-        rf"% Needs \usepackage{{booktabs{',longtable' if long else ''}}} and T1 fonts or LuaLaTeX.",
-        "% Emoji and scripts other than Latin need LuaLaTeX or XeLaTeX, with a font that has them.",
+        rf"% Needs \usepackage[T1]{{fontenc}} and \usepackage{{booktabs{',longtable' * long}}}.",
+        rf"\begingroup{size}\setlength{{\tabcolsep}}{{4pt}}",
+        *(_OTHER_SCRIPTS if any(r"\otherscript{" in row for row in (header, *rows)) else ()),
         rf"\begin{{{kind}}}{{{layout}}}",
         r"\toprule",
         header,
@@ -91,14 +109,23 @@ def to_latex(frame: pd.DataFrame) -> str:
         *rows,
         r"\bottomrule",
         rf"\end{{{kind}}}",
+        r"\endgroup",
     ]
     return "\n".join(lines) + "\n"
 
 
 def _latex(cell: str) -> str:
-    escaped = _LIGATURE.sub(r"\1{}", " ".join(cell.split()).translate(_LATEX))
+    # No text font has emoji, so they are named.
+    text = " ".join(emoji.demojize(cell, ("[", "]")).split())
+    escaped = _LIGATURE.sub(r"\1{}", text.translate(_LATEX))
+    escaped = _BEYOND_T1.sub(_other_script, escaped)
     # After one of booktabs' rules, a parenthesis too may open an argument.
     return f"{{}}{escaped}" if escaped.startswith("(") else escaped
+
+
+def _other_script(match: re.Match[str]) -> str:
+    codes = " ".join(f"U+{ord(character):04X}" for character in match[0])
+    return rf"\otherscript{{{match[0]}}}{{{codes}}}"
 
 
 def to_markdown(frame: pd.DataFrame) -> str:
@@ -114,4 +141,11 @@ def _markdown(cell: str) -> str:
 
 
 def _rows(table: list[Column]) -> list[tuple[str, ...]]:
-    return list(zip(*([column.name, *column.cells] for column in table), strict=True))
+    # Beside `difference`, `difference_low` need only say "Low".
+    names = {column.name for column in table}
+    rows = []
+    for column in table:
+        stem, _, end = column.name.rpartition("_")
+        bound = stem in names and end in ("low", "high")
+        rows.append([heading(end if bound else column.name), *column.cells])
+    return list(zip(*rows, strict=True))

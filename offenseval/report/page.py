@@ -14,7 +14,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from offenseval.report.escape import printable
-from offenseval.report.markup import columns
+from offenseval.report.markup import columns, heading
 from offenseval.report.mistakes import MOST_SHOWN, Span
 from offenseval.report.style import render
 
@@ -53,7 +53,7 @@ def to_html(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"heading": _heading, "printable": _in_words}
+    environment.filters |= {"heading": heading, "printable": _in_words}
     style, script = (environment.get_template(name).render() for name in ("page.css", "page.js"))
     return environment.get_template("page.html").render(
         record=record,
@@ -65,12 +65,6 @@ def to_html(
         style_hash=_hash(style),
         script_hash=_hash(script),
     )
-
-
-def _heading(name: str) -> str:
-    words = name.replace("macro_f1", "macro-F1").replace("precision_recall", "precision and recall")
-    words = words.replace("_", " ")
-    return words[:1].upper() + words[1:]
 
 
 def _in_words(value: object, nested: bool = False) -> str:

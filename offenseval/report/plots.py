@@ -1,5 +1,7 @@
 """Plots of a study's rows: threshold curves, and scores with their intervals."""
 
+import re
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -33,14 +35,16 @@ def threshold_curves(frame: pd.DataFrame) -> Figure:
     for axes, (task, rows) in zip(panels, tasks, strict=True):
         for (validation, strategy), curve in rows.groupby(["validation", "strategy"], sort=False):
             curve = curve.dropna(subset="macro_f1").sort_values("threshold")
-            colour = COLOURS[validations.index(validation) % len(COLOURS)]
+            alone = len(validations) == 1
+            number = strategies.index(strategy) if alone else validations.index(validation)
+            colour = COLOURS[number % len(COLOURS)]
             first = strategy == strategies[0]
             axes.plot(
                 curve["threshold"],
                 curve["macro_f1"],
                 color=colour,
                 linestyle="-" if first else "--",
-                marker=MARKERS[validations.index(validation) % len(MARKERS)],
+                marker=MARKERS[number % len(MARKERS)],
                 markerfacecolor=colour if first else "white",
                 markeredgewidth=0.7,
                 markersize=3,
@@ -61,7 +65,7 @@ def threshold_curves(frame: pd.DataFrame) -> Figure:
 def ablation(frame: pd.DataFrame) -> Figure:
     """Plot each row's `macro_f1` from `low` to `high`, a panel a `study`, its base first."""
     return _intervals(
-        frame.rename(columns={"features": "name", "macro_f1": "value"}),
+        _without_base(frame).rename(columns={"features": "name", "macro_f1": "value"}),
         "Macro-F1 of each set of features, with its 95% bootstrap interval. "
         "The dotted line is the base of that half.",
         "Macro-F1",
@@ -74,7 +78,7 @@ def differences(frame: pd.DataFrame) -> Figure:
     names = {"features": "name", "difference": "value"}
     names |= {"difference_low": "low", "difference_high": "high"}
     return _intervals(
-        frame.dropna(subset="difference")[["study", *names]].rename(columns=names),
+        _without_base(frame).dropna(subset="difference")[["study", *names]].rename(columns=names),
         "Paired difference from the base, with its 95% bootstrap interval. A hollow point's "
         "interval holds zero: these posts cannot tell that row from its base.",
         "Change in macro-F1",
@@ -94,6 +98,16 @@ def scores(frame: pd.DataFrame, name: str = "method") -> Figure:
     return _intervals(rows.assign(study=""), f"{caption}.", "Macro-F1")
 
 
+def _without_base(frame: pd.DataFrame) -> pd.DataFrame:
+    """Shorten "all - pos" to "− pos", which leaves the intervals more room."""
+    bases = frame.groupby("study")["features"].transform("first")
+    names = [
+        re.sub(rf"^{re.escape(base)} (?=[-+−])", "", name).replace("- ", "− ")
+        for base, name in zip(bases, frame["features"], strict=True)
+    ]
+    return frame.assign(features=names)
+
+
 @styled()
 def _intervals(frame: pd.DataFrame, caption: str, axis: str, reference: str = "") -> Figure:
     studies = [rows for _, rows in frame.groupby("study", sort=False)] or [frame]
@@ -104,7 +118,7 @@ def _intervals(frame: pd.DataFrame, caption: str, axis: str, reference: str = ""
         if len(rows):
             _interval_panel(axes, rows, COLOURS[number % len(COLOURS)], reference)
     panels[-1].set_xlabel(axis)
-    panels[-1].xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    panels[-1].xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 4, 5, 10]))
     return figure
 
 
@@ -118,7 +132,7 @@ def _interval_panel(axes: Axes, rows: pd.DataFrame, colour: str, reference: str)
     axes.hlines(places, low, high, color=colour)
     faces = ["white" if empty else colour for empty in hollow]
     axes.scatter(values, places, 16, facecolor=faces, edgecolor=colour, zorder=3)
-    axes.set_yticks(places, [short(name, 24) for name in rows["name"]])
+    axes.set_yticks(places, [short(name, 27) for name in rows["name"]])
     axes.set_ylim(len(rows) - 0.3, -0.7)
     axes.set_title(short(rows["study"].iloc[0]).capitalize())
     axes.grid(axis="x")
@@ -126,7 +140,7 @@ def _interval_panel(axes: Axes, rows: pd.DataFrame, colour: str, reference: str)
     axes.tick_params(axis="y", length=0)
 
     figures = axes.secondary_yaxis("right")
-    form = "+.3f" if reference == "zero" else ".3f"
+    form = "+z.3f" if reference == "zero" else ".3f"
     figures.set_yticks(places, [format(value, form).replace("-", "−") for value in values])
     figures.spines["right"].set_visible(False)
     figures.tick_params(length=0, labelcolor=GREY)

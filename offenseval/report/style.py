@@ -69,7 +69,9 @@ def legend_below(figure: Figure, axes: Axes, columns: int = 2) -> None:
 def short(name: object, length: int = NAME_LENGTH) -> str:
     """Return a user's name for something as one line that fits beside a plot."""
     line = printable(" ".join(str(name).split()))
-    return line if len(line) <= length else f"{line[: length - 1]}…"
+    # The middle goes, since long names such as recipes often differ only at their ends.
+    half = (length - 1) // 2
+    return line if len(line) <= length else f"{line[:half]}…{line[-half:]}"
 
 
 @styled()

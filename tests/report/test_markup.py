@@ -19,6 +19,8 @@ HOSTILE = [
     "[1cm] <b> | -- '' `` \"",
     "*star\n\nagain",
     "(l)",
+    "🍂 شكرا 𝖋 e\u0301\u200b\u2028",
+    "".join(map(chr, range(0x250))),
 ]
 
 
@@ -33,12 +35,12 @@ def test_a_markdown_renderer_shows_any_post_as_it_was_written(post):
 
 
 def test_latex_commands_in_a_post_are_spelt_out():
-    lines = to_latex(pd.DataFrame({"text": HOSTILE})).splitlines()
-    assert lines[6].startswith(
+    lines = to_latex(pd.DataFrame({"text": HOSTILE})).split("\\midrule")[1].splitlines()
+    assert lines[1].startswith(
         r"\textbackslash{}input\{other\} 100\% \$x\textasciicircum{}2\$ a\_b"
     )
-    assert lines[7].startswith(r"{[}1cm{]} \textless{}b\textgreater{} \textbar{} -{}-")
-    assert lines[8] == r"{*}star again \\"
+    assert lines[2].startswith(r"{[}1cm{]} \textless{}b\textgreater{} \textbar{} -{}-")
+    assert lines[3] == r"{*}star again \\"
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")

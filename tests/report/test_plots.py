@@ -19,7 +19,7 @@ def test_threshold_curves_ring_the_middle_of_a_tie():
 
 
 def test_the_ablation_draws_each_interval_beside_its_name():
-    rows = [("additive", "base", 0.7, 0.6, 0.8), ("additive", "+ pos", 0.75, 0.65, 0.85)]
+    rows = [("additive", "base", 0.7, 0.6, 0.8), ("additive", "base + pos", 0.75, 0.65, 0.85)]
     frame = pd.DataFrame(rows, columns=["study", "features", "macro_f1", "low", "high"])
     (axes,) = plots.ablation(frame).axes
     assert [label.get_text() for label in axes.get_yticklabels()] == ["base", "+ pos"]
