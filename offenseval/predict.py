@@ -117,7 +117,10 @@ def main(
     names = [name.strip() for value in keep for name in value.split(",") if name.strip()]
     source = None if str(source) == "-" else source
     if texts and (source or text_column):
-        raise InputError("Give posts as arguments or in a file with --input, not both.")
+        raise InputError(
+            "Give posts as arguments or in a file with --input, not both. "
+            "Part the columns of --keep with commas."
+        )
     if not texts and source is None and (text_column or set(names) - {"id", "text"}):
         source = _PIPE  # columns make it a table
     if output:

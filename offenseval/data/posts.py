@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from offenseval.data import columns
 from offenseval.data.formats.stream import long_post, place
@@ -37,7 +38,8 @@ def iter_posts(
     """Yield a file's posts in chunks, indexed by line number. See `read_posts`."""
     source = str(path)
     scheme = get_task(task) if task else None
-    named = [name for name in (text_column, label_column, *keep) if name]
+    named = [name for name in (text_column, label_column) if name]
+    named += [name for name in keep if name != "text"]
     headless = () if texts == "required" else HEADLESS
     spellings = Spellings(source, scheme)
     roles: dict[str, str] = {}
@@ -49,13 +51,14 @@ def iter_posts(
         if labels != "ignored":
             roles.update(_supervision(names, source, scheme, label_column, labels, roles))
         for name in keep:
-            column = columns.require(names, name, source)
+            stands_in = roles.get(name) if name == "text" else None
+            column = stands_in or columns.require(names, name, source)
             kept[name if roles.get(name, column) == column else columns.KEPT + name] = column
         return list(dict.fromkeys([*roles.values(), *kept.values()]))
 
     for table in iter_table(path, names=named, headless=headless, select=select):
         posts = _posts(table, kept | roles, source, rows)
-        if labels == "ignored":
+        if labels == "ignored" and "id" in roles:
             _refuse_rounded_ids(posts, source)
         rows += len(posts)
         blank += int((posts["text"] == "").sum()) if "text" in posts else 0
@@ -223,7 +226,11 @@ def _posts(table: pd.DataFrame, roles: dict[str, str], source: str, before: int)
     else:
         numbers = pa.array(np.arange(before + 1, before + len(table) + 1)).cast(pa.large_string())
         parts = {"id": pd.Series(numbers, table.index, "str"), **parts}
-    if "text" in parts and parts["text"].nbytes > MAX_POST_LENGTH:
+    # Bytes are counted for nothing, and a post has no more characters than bytes.
+    if (
+        "text" in parts
+        and (np.asarray(pc.binary_length(pa.array(parts["text"]))) > MAX_POST_LENGTH).any()
+    ):
         lengths = parts["text"].str.len()
         if lengths.max() > MAX_POST_LENGTH:
             line = lengths.index[int(lengths.argmax())]
@@ -232,9 +239,9 @@ def _posts(table: pd.DataFrame, roles: dict[str, str], source: str, before: int)
 
 
 def _refuse_rounded_ids(posts: pd.DataFrame, source: str) -> None:
-    suspects = posts["id"][posts["id"].str.contains("+", regex=False)]
-    rounded = suspects[suspects.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d")]
-    if len(rounded):
+    found = pc.match_substring_regex(pa.array(posts["id"]), r"^\d([.,]\d+)?[eE]\+\d\d$")
+    if pc.any(found).as_py():
+        rounded = posts["id"][np.asarray(found)]
         raise InputError(
             f"{place(source, rounded.index[0])}: the id {rounded.iloc[0]} has lost digits, as a "
             "long number does in a spreadsheet. Export the ids again as text, or remove them."

@@ -37,7 +37,7 @@ def iter_table(
     names in `headless`, if it has that many columns. `select` is given the columns and returns
     those to read. Plain lines form the column `text`.
     """
-    known = columns.USUAL | {columns.key(name) for name in names}
+    asked = frozenset(map(columns.key, names))
     source = str(path)
     chosen: list[str] | None = None
 
@@ -50,7 +50,7 @@ def iter_table(
     blank = None
     rows = 0
     with streams.unpacked(Path(path)) as (stream, kind):
-        for chunk in _chunks(stream, source, kind, known, headless, choose):
+        for chunk in _chunks(stream, source, kind, asked, headless, choose):
             found = _name_columns(chunk.table)
             # Records of JSON may bring a key late, or go without one for a while.
             wanted = choose(list(found)) if select else list(found)
@@ -86,10 +86,11 @@ def _chunks(
     stream: io.BufferedReader,
     source: str,
     kind: str,
-    known: frozenset[str],
+    asked: frozenset[str],
     headless: Sequence[str],
     select: Select,
 ) -> Iterator[Chunk]:
+    known = columns.USUAL | asked
     start = stream.peek(4096)
     if start.startswith(b"PAR1") and (kind == "parquet" or b"\0" in start):
         from offenseval.data.formats.parquet import read_parquet
@@ -113,14 +114,16 @@ def _chunks(
     if kind in _JSON or (kind not in _DELIMITED and looks_like_json(first.data)):
         return read_json(blocks, source, kind) if first.data.strip() else iter(())
     dialect = sniff(first.data, kind, known, headless)
-    if kind in _DELIMITED or (dialect and _is_table(dialect, headless)):
+    if kind in _DELIMITED or (dialect and _is_table(dialect, asked, headless)):
         return read_delimited(blocks, dialect, source, is_marked(start)) if dialect else iter(())
     return (_lines(block, source) for block in blocks)
 
 
-def _is_table(dialect: Dialect, headless: Sequence[str]) -> bool:
+def _is_table(dialect: Dialect, asked: frozenset[str], headless: Sequence[str]) -> bool:
     """Say whether a file such as `posts.txt` has a header, rather than a post on each line."""
     header = dialect.header
+    if header.skip == 1 and asked & set(map(columns.key, header.names)):
+        return True
     if len(header.names) == 1:
         return False
     if headless and header.names == tuple(headless):

@@ -115,7 +115,7 @@ def _from_file(request: Request, column: str | None) -> Predictions:
     given = _joined(gold, given, request)
     classes = sorted(gold["label"].unique())
     labels = _respelt(given, classes, "the gold labels", strict=False)
-    posts = gold.assign(text=given["text"].array) if "text" in given else gold
+    posts = gold.assign(text=given["text"].array if "text" in given else gold.get("text", ""))
     title = f"The labels of {Path(request.file).name} against {Path(source_of(gold)).name}"
     classes = sorted({*classes, *labels.unique()})
     inputs = [request.file, request.gold]

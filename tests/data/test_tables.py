@@ -146,6 +146,20 @@ def test_plain_lines_are_all_posts(read):
     assert list(read("\r\n".join(posts), "a.txt")["text"]) == posts
 
 
+def test_control_characters_in_a_first_post_change_no_encoding_or_line_end(read):
+    assert list(read("\0\a a\rb\rc\rd\nnext\n", "a.txt")["text"]) == ["\0\a a\rb\rc\rd", "next"]
+
+
+def test_a_column_that_is_asked_for_makes_a_text_file_a_table(read):
+    assert rows(read("said\nhi\n", "a.txt", names=["Said"])) == [["hi"]]
+
+
+def test_quotes_that_join_whole_rows_are_noted(read, caplog):
+    caplog.set_level("INFO")
+    assert len(read('id,text,label\n1,"a,NOT\n2,b",OFF\n')) == 1
+    assert "line 2: quotes join several lines" in caplog.text
+
+
 def test_windows_1252_is_found_after_a_long_ascii_start(read, monkeypatch):
     monkeypatch.setattr(stream, "BLOCK_BYTES", 64)
     assert read(("text\n" + "plain\n" * 50 + "café\n").encode("cp1252")).iloc[-1, 0] == "café"

@@ -61,7 +61,9 @@ def read_delimited(
 def _unguard(table: pa.Table) -> pa.Table:
     arrays = [
         pc.if_else(
-            pc.match_substring_regex(cells, GUARDED), pc.utf8_slice_codeunits(cells, 1), cells
+            pc.match_substring_regex(cells, GUARDED),
+            pc.binary_replace_slice(cells, 0, 1, ""),
+            cells,
         )
         if pc.any(pc.starts_with(cells, "'")).as_py()
         else cells
@@ -166,7 +168,7 @@ class _Parser:
         if quotes and len(table) != count(data, "\n"):
             breaks = sum(pc.count_substring(cells, "\n").to_numpy() for cells in table.columns)
             lines += np.cumsum(breaks) - breaks
-            if self.width > 2 and self._arrow(block, quotes=False):
+            if self.width > (1 if self.tabbed else 2) and self._arrow(block, quotes=False):
                 logger.info(
                     f"{self.source}, line {lines[np.argmax(breaks)]}: quotes join several lines "
                     "that look like rows into one post. If they are rows, remove the quotes."

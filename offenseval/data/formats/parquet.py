@@ -58,7 +58,7 @@ def write_parquet(tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
 def _batch_size(file: pq.ParquetFile) -> int:
     groups = [file.metadata.row_group(at) for at in range(file.num_row_groups)]
     widest = max((group.total_byte_size / max(group.num_rows, 1) for group in groups), default=1)
-    return int(np.clip(BLOCK_BYTES / max(widest, 1), 16, 32_768))
+    return int(np.clip(BLOCK_BYTES / max(widest, 1), 16, 16_384))
 
 
 def _strings(values: pa.Array) -> pa.Array:

@@ -23,7 +23,7 @@ from offenseval_features.texts import MAX_POST_LENGTH
 
 logger = logging.getLogger(__name__)
 
-BLOCK_BYTES = 2 << 20
+BLOCK_BYTES = 1 << 20
 MAX_ROW_BYTES = 16_000_000
 ZIP_MAGIC = b"PK\x03\x04"
 
@@ -161,7 +161,10 @@ def _pieces(stream: io.BufferedIOBase, source: str, live: bool) -> Iterator[byte
     piece = read(BLOCK_BYTES)
     # The JSON module's detector knows UTF-8, -16 and -32 by their marks or their zeros.
     encoding = json.detect_encoding(piece)
-    decoder = None if encoding.startswith("utf-8") else codecs.getincrementaldecoder(encoding)()
+    wide = encoding in ("utf-16", "utf-32") or (
+        b"\0" in piece[:2] and "\n".encode(encoding) in piece
+    )
+    decoder = codecs.getincrementaldecoder(encoding)() if wide else None
     mac, last = None, b"\n"
     while piece:
         if decoder:
@@ -172,7 +175,7 @@ def _pieces(stream: io.BufferedIOBase, source: str, live: bool) -> Iterator[byte
         if mac is None:
             piece = piece.removeprefix(codecs.BOM_UTF8)
             mac = bool(re.match(rb"[^\r\n]*\r[^\r\n]|[^\r\n]*\r\r[^\n]", piece))
-            mac = mac and piece.count(b"\r") > piece.count(b"\n")
+            mac = mac and piece.count(b"\r") > piece.count(b"\n") and not piece.endswith(b"\n")
         if mac:
             piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         yield piece
