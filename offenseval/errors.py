@@ -25,6 +25,7 @@ def run(
     *,
     group: str | None = None,
     model: Path | str | None = None,
+    gold: Path | str | None = None,
     base: Iterable[str] = (),
     threshold: float | None = None,
     filter: Filter | str | None = None,
@@ -44,10 +45,12 @@ def run(
         from offenseval.study.model_errors import find_model_errors
 
         given.refuse_training(base=tuple(base), threshold=threshold, filter=filter, folds=folds)
-        return find_model_errors(given, task, model)
+        return find_model_errors(given, task, model, gold)
     if group is not None and model is None:
         from offenseval.study.changes import find_changes
 
+        if gold is not None:
+            raise InputError("--gold goes with --model. For --group, put the labels in --dev.")
         task = task or "A"
         return find_changes(given, task, group, base, threshold, read_filter(filter, task), folds)
     raise InputError("Give either --group NAME, or --model FILE (english for the shipped model).")
@@ -62,6 +65,7 @@ def run(
 @click.option(
     "--model", help='List this model\'s surest mistakes on --dev; "english" is the shipped one.'
 )
+@click.option("--gold", type=options.FILE, help="With --model, the labels of --dev's posts, by id.")
 @click.option(
     "--top",
     type=click.IntRange(min=1),

@@ -52,8 +52,9 @@ def run(
     from offenseval.data.gold import read_labels, with_gold
     from offenseval.data.output import check_output
     from offenseval.data.tasks import get_task
+    from offenseval.model.english import load
     from offenseval.study.setting import PAPER_GROUPS, Setting, expand, read_filter
-    from offenseval.study.submission import label_with_model, read_test, write_submission
+    from offenseval.study.submission import read_test, write_submission
     from offenseval.svm.metrics import interval
 
     task, given, groups = get_task(task).name, Setting(**setting), expand(groups)
@@ -79,7 +80,8 @@ def run(
         given.refuse_training(groups=groups, threshold=threshold, filter=filter, dev=given.dev)
         if model is None:
             logger.info("There is no training data, so the shipped model labels the posts.")
-        labels, system = label_with_model(model, task, posts), str(model or "the shipped model")
+        labels = load(model, task).predict(posts["text"])
+        system = str(model or "the shipped model")
     write_submission(Path(output), posts, labels, task)
     logger.info(f"Wrote and checked {output}: each of {len(posts):,} ids once, with legal labels.")
     score = {} if gold is None else asdict(interval(posts["label"], labels, given.seed))
@@ -91,7 +93,11 @@ def run(
 @click.option("--test", type=options.FILE, required=True, help="The posts to label, with ids.")
 @click.option("--output", type=options.FILE, required=True, help="The ZIP file to write.")
 @click.option("--gold", type=options.FILE, help="The test's gold labels, to score the submission.")
-@click.option("--model", type=options.FILE, help="A stored model, in place of training.")
+@click.option(
+    "--model",
+    metavar="FILE",
+    help='A model to use in place of training; "english" is the shipped one.',
+)
 @options.groups
 @options.threshold
 @options.filter

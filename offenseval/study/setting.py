@@ -66,14 +66,17 @@ class Setting(Sources):
                 raise InputError(f"--{slot} gives the vectors of the group {slot}. Add that group.")
         if small := [s for s in EMBEDDINGS if s in groups and self._is_small(s, training)]:
             logger.info(
-                f"To keep the download small, {' and '.join(small)} are pruned to 20,000 vectors "
-                "on the sample. Real data gets the full sets."
+                f"To keep its download small, the sample uses {' and '.join(small)} pruned to "
+                "20,000 vectors. Real data gets them in full."
             )
         for name, group in groups.items():
             if "scale" in group.get_params():
                 group.set_params(scale=not self.paper)
-            if name in (*EMBEDDINGS, "composer"):
-                group.set_params(vectors=self._vectors(name.replace("composer", "glove"), training))
+            if name in EMBEDDINGS:
+                group.set_params(vectors=self._vectors(name, training))
+            elif name == "composer":  # it learns from the commonest words, which glove-small lacks
+                slot = "word2vec" if self._is_small("glove", training) else "glove"
+                group.set_params(vectors=self._vectors(slot, training))
         return groups
 
     def refuse_training(self, **more: object) -> None:

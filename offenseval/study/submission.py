@@ -10,10 +10,9 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import pandas as pd
 from numpy.typing import NDArray
 
-import offenseval
 from offenseval.data.gold import match_ids, source_of
 from offenseval.data.posts import read_posts
-from offenseval.data.tasks import get_task, task_of
+from offenseval.data.tasks import get_task
 from offenseval_features.exceptions import InputError
 from offenseval_features.storage import atomic
 
@@ -29,17 +28,6 @@ def read_test(path: Path | str, text_column: str | None = None) -> pd.DataFrame:
         raise InputError(f"{path}, line {blank.idxmax()}: the id is empty. Give each post its own.")
     match_ids(test, test)
     return test
-
-
-def label_with_model(path: Path | str | None, task: str, test: pd.DataFrame) -> list[str]:
-    """Return the labels that a stored model gives, or else the shipped one."""
-    model = offenseval.load(task=task) if path is None else offenseval.load(path)
-    if task_of(model.classes_) != get_task(task):
-        raise InputError(
-            f"{path} gives the labels {', '.join(map(str, model.classes_))}, and task {task} has "
-            f"{', '.join(get_task(task).labels)}. Use another --model or --task."
-        )
-    return [str(label).upper() for label in model.predict(test["text"])]
 
 
 def write_submission(

@@ -60,7 +60,7 @@ def test_a_stored_model_gives_the_labels_if_it_is_of_the_task():
     texts = [f"{word} post {n}" for word in ("calm", "hmm", "grr") for n in range(20)]
     labels = ["TIN"] * 40 + ["UNT"] * 20
     offenseval.OffenseClassifier(groups=["words"]).fit(texts, labels).save("b.model")
-    assert "task A has NOT, OFF" in invoke("--model=b.model").stderr
+    assert "not those of task A" in invoke("--model=b.model").stderr
     invoke("--model=b.model", "--task=B")
     assert submitted() == "007,TIN\nA1,TIN\n1159533701283352576,UNT\n"
 
