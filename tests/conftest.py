@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -28,3 +29,21 @@ def _no_fetched_data(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("offenseval.data.official.fetched_folder", lambda: empty)
         yield
+
+
+@pytest.fixture(scope="session")
+def tiny_vectors(tmp_path_factory):
+    """A GloVe file of 40 words in 16 dimensions, in which the rude words lie together."""
+    rude = "idiot moron stupid loser fool clown garbage pathetic"
+    other = (
+        "the you are a is what this such nice kind lovely great friend teacher garden morning "
+        "coffee music weather window yellow kitchen holiday thanks happy today people women "
+        "really always never street"
+    )
+    words = [*other.split(), *rude.split()]
+    vectors = np.random.default_rng(0).normal(size=(len(words), 16))
+    vectors[:, 0] = [3 if word in rude.split() else -1 for word in words]
+    path = tmp_path_factory.mktemp("vectors") / "tiny.txt"
+    lines = [" ".join([w, *map("{:.4f}".format, v)]) for w, v in zip(words, vectors, strict=True)]
+    path.write_text("\n".join(lines) + "\n")
+    return str(path)
