@@ -57,11 +57,13 @@ def parsing(data):
 
 
 def ablation(data):
+    """Both sides have their pretrained parts at hand, the composer among them."""
+    command = ("-m", "offenseval.ablate", "--task", "A", "--data", data)
+    python(*command, "--groups", "embeddings,words,composer")
     plain = python(Path(__file__).with_name("plain_ablation.py"), data)
     with empty_parse_cache() as cache:
         for state in ("empty", "full"):
-            ours = python("-m", "offenseval.ablate", "--task", "A", "--data", data, **cache)
-            yield f"ablate --task A, {state} parse cache", plain, ours
+            yield f"ablate --task A, {state} parse cache", plain, python(*command, **cache)
 
 
 def sweep(data, task, paper=False):

@@ -26,7 +26,7 @@ def read_pipeline_vectors(
 ) -> Iterator[tuple[list[str], NDArray[np.float32], dict[str, int]]]:
     """Yield a word for each row, the matrix, and the further words that share a row."""
     from spacy.strings import StringStore
-    from spacy.vectors import Vectors
+    from spacy.vectors import Vectors  # type: ignore[import-not-found]
 
     with unpacked(pipeline) as folder:
         vectors = Vectors(strings=StringStore())
