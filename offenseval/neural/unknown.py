@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from offenseval_features.composer.known import KnownWords, nearest
+from offenseval_features.exceptions import InputError
 from offenseval_features.text.tokeniser import plain_tokeniser
 from offenseval_features.text.words import split_words
 
@@ -19,6 +20,8 @@ def neighbours(words: Sequence[str], known: KnownWords, count: int) -> pd.DataFr
     A word that the tokeniser cuts in pieces, such as "i.d.i.o.t", is read with them joined.
     """
     spelt = ["".join(pieces) for pieces in split_words(words)]
+    if "" in spelt:
+        raise InputError(f"{words[spelt.index('')]!r} holds no word. Give letters or digits.")
     own = set(known.find(spelt)[0].tolist())
     vectors = (known if len(own) == len(spelt) else known.load()).embed(spelt)[0]
     rows = []

@@ -68,9 +68,10 @@ def _rejoined(texts: Sequence[str], repairing: Tokeniser) -> Tokens:
     starts = plain.read_batch(texts).tokens[:, START].copy()
     spans = repairing.read_batch(texts).tokens
     before = np.searchsorted(spans[:, START], starts) - 1
-    lettered = np.array([word.isalnum() and word != "url" for word in tokens.words])[tokens.ids]
-    # The repairing tokeniser also folds a run of handles, links or emoji into one span.
-    continues = (before >= 0) & (spans[before, END] > starts) & lettered
+    # The repairing tokeniser also folds a run of one word or emoji into one span.
+    letter = np.array([len(word) == 1 and word.isalnum() for word in tokens.words])[tokens.ids]
+    repeated = (np.diff(tokens.ids, prepend=-1) == 0) & ~letter
+    continues = (before >= 0) & (spans[before, END] > starts) & ~repeated
     heads = np.flatnonzero(~continues)
     stops = np.append(heads[1:], len(starts))
     numbers = {word: number for number, word in enumerate(tokens.words)}

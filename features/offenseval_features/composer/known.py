@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from offenseval_features.exceptions import InputError, require_extra
 from offenseval_features.group import Arrays
 from offenseval_features.storage import cached
+from offenseval_features.text.lexicon import Lexicon
 from offenseval_features.text.tokeniser import Tokeniser, plain_tokeniser
 from offenseval_features.vector_store import load_vectors
 from offenseval_features.vectors import DocumentVectors
@@ -65,7 +66,8 @@ class KnownWords:
     @cached_property
     def tokeniser(self) -> Tokeniser:
         """Says where the known words begin and end, in spite of spaces added or left out."""
-        return Tokeniser.learn([], vocabulary=self.words)
+        counts = 10**7 // np.arange(1, len(self.words) + 1)  # Zipf's law
+        return Tokeniser(plain_tokeniser().table, Lexicon.learn(self.words, counts, ()))
 
     def find(self, words: Sequence[str]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         """Return the positions of the words that have a vector of their own, and those vectors."""

@@ -137,7 +137,8 @@ class Composer(BaseEstimator):
 
     def can_read(self, word: str) -> bool:
         """Tell whether the word holds a letter of the alphabet, and so gives something to go by."""
-        return any(letter.isalpha() and letter in self.alphabet_ for letter in self._spelling(word))
+        letters = self._spelling("".join(filter(str.isalpha, word)))
+        return any(letter in self.alphabet_ for letter in letters)
 
     def export(self) -> Arrays:
         """Return what `fit` learnt, as plain arrays that `numpy.savez` stores without pickle."""

@@ -24,7 +24,7 @@ KEY_SIZE = 64
 SHARPNESS = 30.0  # turns the cosine of two keys into a log-likelihood
 PLACES = 10
 CANDIDATES = 8
-UNSNAPPED = 0.02  # the share of disguises for which "none of the known words" is likeliest
+UNSNAPPED = 0.08  # the share of disguises for which "none of the known words" is likeliest
 CALIBRATION_WORDS = 1_000
 
 
