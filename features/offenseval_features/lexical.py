@@ -51,6 +51,7 @@ class Lexical(FeatureGroup):
             self.units_ = np.where(deviations > 1e-9, deviations, 1.0)
 
     def _transform(self, texts: list[str]) -> Matrix:
+        texts = [unicodedata.normalize("NFC", text) for text in texts]
         texts = [LINK.sub("URL", text) if "://" in text else text for text in texts]
         lengths = np.fromiter(map(len, texts), np.int64, len(texts))
         cuts = np.flatnonzero(np.diff(lengths.cumsum() // BATCH_CHARACTERS, prepend=-1))

@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -60,7 +61,7 @@ def parse_posts(texts: Sequence[str]) -> list[bytes]:
 
 def _pieces(text: str) -> list[str]:
     # spaCy cannot encode half of a surrogate pair, which a cut-off emoji leaves.
-    text = text.encode(errors="replace").decode()
+    text = unicodedata.normalize("NFC", text).encode(errors="replace").decode()
     return PIECE.findall(LONG_RUN.sub(lambda run: " ".join(RUN_PART.findall(run[0])), text))
 
 

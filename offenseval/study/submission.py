@@ -22,7 +22,7 @@ def read_test(path: Path | str, text_column: str | None = None) -> pd.DataFrame:
     test = read_posts(path, text_column=text_column, labels="ignored")
     if test.attrs["numbered"]:
         raise InputError(f"{path} has no column of ids, which a submission needs. Add one: id.")
-    if test.empty:
+    if (test["text"] == "").all():
         raise InputError(f"{path} has no posts. Give the shared task's test file.")
     if (blank := test["id"] == "").any():
         raise InputError(f"{path}, line {blank.idxmax()}: the id is empty. Give each post its own.")

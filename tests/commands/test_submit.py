@@ -79,6 +79,7 @@ def test_the_check_finds_missing_ids_repeated_ids_and_illegal_labels(folder, lin
     ("test", "arguments", "message"),
     [
         (TEST + "A1\tagain\n", ["--data=."], "line 5: the id 'A1' is there twice"),
+        ("id\ttweet\n1\t\n", ["--data=."], "has no posts"),
         ("tweet\nhello\n", ["--data=."], "no column of ids"),
         (TEST, ["--data=.", "--gold=dev.csv"], "no column of ids"),
         (TEST, ["--data=.", "--threshold=0.01"], "one class"),

@@ -1,5 +1,7 @@
 """The groups pos, dependency, entities, emoji and lexical, against their plain equivalents."""
 
+import unicodedata
+
 import emoji
 import numpy as np
 import pytest
@@ -111,3 +113,11 @@ def test_a_group_works_in_a_grid_search(name):
     grid = {f"{pipeline.steps[0][0]}__scale": [True, False]}
     search = GridSearchCV(pipeline, grid, cv=2, error_score="raise")
     assert set(search.fit(POSTS["text"], POSTS["label"]).predict(TEXTS)) <= {"NOT", "OFF"}
+
+
+@pytest.mark.parametrize("name", ["lexical", "dependency"])
+def test_accents_count_the_same_however_they_are_stored(name):
+    text = "Zoë saw José at the café."
+    both = [text, unicodedata.normalize("NFD", text)]
+    composed, decomposed = dense(make_group(name, scale=False).fit_transform(both))
+    np.testing.assert_array_equal(composed, decomposed)
