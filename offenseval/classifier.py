@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, astuple, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -17,19 +17,19 @@ from offenseval.data.labels import MAX_CLASSES
 from offenseval.model import english
 from offenseval.model.explanation import Explanation
 from offenseval.model.scoring import Model
-from offenseval.svm.design import Design, Vector, fit_groups
+from offenseval.svm.design import Design, Vector, fit_groups, fitting_sample
 from offenseval.svm.metrics import interval, per_class
 from offenseval.training.base import BaseScores
 from offenseval.training.fitting import Fitter
 from offenseval.training.folding import fold
 from offenseval.training.recipe import make_groups, positive_class
-from offenseval.training.tuning import Trial, assign_folds, tune
+from offenseval.training.tuning import Trial, assign_folds, confirming_folds, tune, tuning_sample
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import FeatureGroup
 from offenseval_features.text.characters import language_code
 from offenseval_features.text.tokeniser import plain_tokeniser
 from offenseval_features.text.words import comparison_keys
-from offenseval_features.texts import as_texts
+from offenseval_features.text_column import TextColumn
 
 logger = logging.getLogger(__name__)
 
@@ -92,9 +92,10 @@ class OffenseClassifier(ClassifierMixin, BaseEstimator):
         """Learn from posts and their labels.
 
         `trusted` marks the rows that cross-validation scores and calibrates on, where the others
-        have weaker labels, such as another model's.
+        have weaker labels, such as another model's. The model learns from every row. Of more than
+        200,000 posts (or 1,000,000 untrusted ones), a sample chooses the settings.
         """
-        posts = as_texts(texts)
+        posts = TextColumn(texts)
         self.classes_, codes = self._encode(y, len(posts))
         weights = _per_post(sample_weight, 1.0, "sample_weight", len(posts))
         judged = _per_post(trusted, True, "trusted", len(posts)) & (weights > 0)
@@ -104,17 +105,46 @@ class OffenseClassifier(ClassifierMixin, BaseEstimator):
         if not 2 <= self.folds <= 100 or (self.C is not None and not 0 < self.C < np.inf):
             raise InputError(f"Expected 2 to 100 folds and C above 0, got {self.folds}, {self.C}.")
         positive = positive_class(self.classes_.tolist(), totals.tolist(), self.positive)
-        language, groups = self._fit_groups(posts)
+        language, groups = self._fit_groups(fitting_sample(posts))
 
         targets = list(range(len(self.classes_))) if positive is None else [positive]
         fitter = Fitter(groups, Design.build(groups, posts), codes, targets)
-        folds = assign_folds(comparison_keys(posts), codes, judged, self.folds, self.seed)
-        trial = tune(fitter, folds, judged, weights, positive, self.C, self.balanced)
+        sample = tuning_sample(codes, weights, None if trusted is None else judged, self.seed)
+        trial = self._tune(fitter, posts, sample, judged, weights, positive)
         fit = fitter.fit(trial.settings, weights, TOLERANCE)
         model = fold(groups, fit, trial.calibration, self.classes_, plain_tokeniser(language))
         card = self._card(language, groups, trial, codes)
+        if len(sample) < len(posts):
+            card["scores"]["tuned_on"] = len(sample)
         self.model_: Model = replace(model, card=card | model.card)
         return self
+
+    def _tune(
+        self,
+        fitter: Fitter,
+        posts: TextColumn,
+        sample: Vector,
+        judged: Vector,
+        weights: Vector,
+        positive: int | None,
+    ) -> Trial:
+        """Choose the settings on `sample`, and calibrate them on fits to all the other posts."""
+        keys = np.concatenate(list(map(comparison_keys, posts.slices())))
+        judged = judged & np.isin(np.arange(len(posts)), sample)
+        folds = assign_folds(keys, fitter.codes, judged, self.folds, self.seed)
+        del keys
+        C, balanced = self.C, self.balanced
+        if len(sample) < len(posts):
+            if C is None or balanced is None:
+                logger.info(f"Tuning on a sample of {len(sample):,} posts.")
+                design = Design.build(fitter.groups, posts.take(sample))
+                small = Fitter(fitter.groups, design, fitter.codes[sample], fitter.targets)
+                parts = folds[sample], judged[sample], weights[sample]
+                C, balanced = astuple(tune(small, *parts, positive, C, balanced).settings)
+                del design, small
+            logger.info(f"Fitting on all {len(posts):,} posts.")
+            folds = confirming_folds(folds, judged)
+        return tune(fitter, folds, judged, weights, positive, C, balanced)
 
     def _encode(self, y: Any, size: int) -> tuple[Vector, Vector]:
         """Return the classes, and each post's place among them."""

@@ -94,6 +94,7 @@ def run(
     help="The form of the results on standard output.",
 )
 @options.jobs
+@options.scheduler
 def main(
     texts: tuple[str, ...],
     source: Path | None,

@@ -66,6 +66,7 @@ def run(files: Sequence[Path | str], output: Path | str | None = None, **setting
 @click.option("--folds", type=click.IntRange(2, 100), default=5, help="Of the cross-validation.")
 @options.seed
 @options.jobs
+@options.scheduler
 @options.form
 def main(form: str, groups: tuple[str, ...], **arguments: Any) -> None:
     """Train a model on posts with any labels, and report its cross-validated score.

@@ -8,9 +8,10 @@ import errno
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from hashlib import blake2b
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,12 +21,13 @@ from offenseval_features.parser import TOKEN, parse_posts
 from offenseval_features.pretrained import PARSER
 from offenseval_features.progress import track
 from offenseval_features.storage import cache_folder
-from offenseval_features.workers import distribute
+from offenseval_features.workers import distribute, on_cluster
 
 FORMAT = 1
 LOOKUP = 10_000  # keys a query; SQLite takes 32,766
 PART_CHARACTERS = 50_000  # about a second of parsing
 LOCAL_PARTS = 4  # fewer are done before a new process could load spaCy
+AHEAD_POSTS = 250_000  # held at once; enough for a few parts on each of 128 cores
 PATIENCE = 600  # seconds to wait for another run's write
 
 
@@ -37,8 +39,23 @@ class Parses:
     starts: NDArray[np.int64]
 
 
+_supplied: ContextVar[tuple[list[str], Parses] | None] = ContextVar("supplied", default=None)
+
+
+@contextmanager
+def supplied(texts: list[str], parses: Parses) -> Iterator[None]:
+    """Answer for exactly these posts with these parses, so that groups share one look-up."""
+    token = _supplied.set((texts, parses))
+    try:
+        yield
+    finally:
+        _supplied.reset(token)
+
+
 def parse(texts: Sequence[str]) -> Parses:
     """Return the parse of each post, from the cache where it is there."""
+    if (given := _supplied.get()) and given[0] == texts:
+        return given[1]
     keys = list(map(_key, texts))
     with _connect() as database:
         found = dict(_look_up(database, keys))
@@ -51,11 +68,13 @@ def parse(texts: Sequence[str]) -> Parses:
 
 def parse_ahead(texts: Iterable[str]) -> int:
     """Put posts in the cache, so that chunks of them need not wait. Return how many were new."""
-    missing = {_key(text): text for text in texts}
+    remaining, new = iter(texts), 0
     with _connect() as database:
-        for key, _ in _look_up(database, list(missing)):
-            del missing[key]
-        return sum(1 for _ in _parse_and_keep(database, missing))
+        while missing := {_key(text): text for text in islice(remaining, AHEAD_POSTS)}:
+            for key, _ in _look_up(database, list(missing)):
+                del missing[key]
+            new += sum(1 for _ in _parse_and_keep(database, missing))
+    return new
 
 
 def _key(text: str) -> int:
@@ -92,7 +111,9 @@ def _parse_and_keep(
 ) -> Iterator[tuple[int, bytes]]:
     parts = list(_parts(posts))
     texts = ([posts[key] for key in part] for part in parts)
-    parsed = distribute(parse_posts, texts) if len(parts) > LOCAL_PARTS else map(parse_posts, texts)
+    # A cluster's workers may have spaCy loaded already, and this process then never needs it.
+    sent = len(parts) > (0 if on_cluster() else LOCAL_PARTS)
+    parsed = distribute(parse_posts, texts) if sent else map(parse_posts, texts)
     for tokens, part in zip(track(parsed, "Parsing", len(parts)), parts, strict=True):
         rows = list(zip(part, tokens, strict=True))
         with database:
@@ -101,7 +122,7 @@ def _parse_and_keep(
 
 
 def _parts(posts: dict[int, str]) -> Iterator[list[int]]:
-    """Divide posts by length. In the order of their keys, a part writes to few pages of the file."""
+    """Divide posts by length. In the order of their keys, a part writes to few pages on disk."""
     part: list[int] = []
     characters = 0
     for key in sorted(posts):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from offenseval_features.exceptions import InputError
 from offenseval_features.workers import using
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -15,12 +16,26 @@ def _use_jobs(ctx: click.Context, _: click.Parameter, jobs: int | None) -> None:
     ctx.with_resource(using(jobs))
 
 
+def _use_scheduler(ctx: click.Context, _: click.Parameter, address: str | None) -> None:
+    try:
+        ctx.with_resource(using(scheduler=address))
+    except InputError as error:
+        raise click.BadParameter(str(error)) from error
+
+
 jobs = click.option(
     "--jobs",
     type=click.IntRange(min=1),
     callback=_use_jobs,
     expose_value=False,
     help="Cores to use.  [default: all at hand]",
+)
+scheduler = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    callback=_use_scheduler,
+    expose_value=False,
+    help="Send the heavy work to the Dask cluster at this address.",
 )
 form = click.option(
     "--format",

@@ -1,6 +1,7 @@
 """Score a stream of posts chunk by chunk, in flat memory. A few posts need no Arrow or joblib."""
 
 import logging
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -13,7 +14,7 @@ from offenseval.data.formats.text import Columns, as_list
 from offenseval.data.incoming import Incoming
 from offenseval.model.english import NAME, cascade, load, mostly_foreign
 from offenseval.model.scoring import Model
-from offenseval_features.workers import distribute, jobs, using
+from offenseval_features.workers import distribute, on_cluster
 
 logger = logging.getLogger(__name__)
 
@@ -76,27 +77,23 @@ class Scorer:
         If `live`, a chunk is answered before the next is asked for.
         """
         chunks = iter(_noting_language(chunks) if self.english else chunks)
-        # Groups that do not fold spread their own work over the cores.
-        alone = live or jobs() == 1 or self.explain or bool(self.model.unfolded)
+        # Explanations hold the interpreter's lock, and groups that do not fold use all cores.
+        alone = live or (not on_cluster() and (self.explain or bool(self.model.unfolded)))
         # The first chunks also load the model's indexes, and are the whole of a small file.
         for chunk in chunks if alone else islice(chunks, 2):
             yield chunk, _rows(chunk, self(chunk.texts))
-        # Workers score one window while this thread writes the last and reads the next.
-        done: list[tuple[Incoming, Columns]] = []
-        window = list(islice(chunks, 2 * jobs()))
-        while window:
-            results = distribute(self._on_one_core, [c.texts for c in window], threads=True)
-            try:
-                yield from done
-                following = list(islice(chunks, 2 * jobs()))
-            finally:
-                done = [(c, _rows(c, found)) for c, found in zip(window, results, strict=True)]
-            window = following
-        yield from done
+        sent = deque(islice(chunks, 1))
 
-    def _on_one_core(self, posts: Any) -> dict[str, Any]:
-        with using(1):
-            return self(posts)
+        def texts() -> Iterator[Any]:
+            yield sent[0].texts
+            for chunk in chunks:
+                sent.append(chunk)
+                yield chunk.texts
+
+        # Workers score a few chunks ahead, while this thread reads and writes.
+        for results in distribute(self, texts(), threads=True) if sent else ():
+            chunk = sent.popleft()
+            yield chunk, _rows(chunk, results)
 
 
 def adjust(

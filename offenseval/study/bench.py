@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from offenseval.svm.solver import Fit, Solver
 from offenseval_features.group import FeatureGroup
 from offenseval_features.parse_cache import parse_ahead
 from offenseval_features.progress import track
+from offenseval_features.text_column import TextColumn
 from offenseval_features.workers import distribute
 
 
@@ -51,9 +53,9 @@ class Bench:
         others: Iterable[pd.DataFrame] = (),
     ) -> None:
         """`others` are posts that will be scored, to parse in the same pass."""
-        texts = posts["text"].tolist()
+        texts = TextColumn(posts["text"])
         if any(getattr(group, "parses", False) for group in groups.values()):
-            parse_ahead(texts + [text for other in others for text in other["text"]])
+            parse_ahead(chain(texts, *(other["text"] for other in others)))
         fit_groups(groups, texts)
         self.groups, self.task = groups, task
         self.design = Design.build(groups, texts)
@@ -61,27 +63,25 @@ class Bench:
 
     def blocks(self, texts: Iterable[str], groups: Iterable[str] | None = None) -> Design:
         """Return the blocks of other posts."""
-        return Design.build(
-            {name: self.groups[name] for name in groups or self.groups}, list(texts)
-        )
+        return Design.build({name: self.groups[name] for name in groups or self.groups}, texts)
 
     def fit(self, chains: Sequence[Sequence[Trial]]) -> dict[Trial, Fit]:
         """Fit every trial. Each starts from the one before it in its chain.
 
         Chains are independent, so the result is the same on any number of cores.
         """
-        chains = [chain for chain in chains if chain]
+        chains = list(filter(None, chains))
         work = partial(_fit_chain, self.design, self.supervision, self.task)
         done = track(distribute(work, chains, threads=True), "Fitting", len(chains))
         return {trial: fit for fits in done for trial, fit in fits.items()}
 
 
 def _fit_chain(
-    design: Design, posts: pd.DataFrame, task: str, chain: Sequence[Trial]
+    design: Design, posts: pd.DataFrame, task: str, trials: Sequence[Trial]
 ) -> dict[Trial, Fit]:
     solver = Solver(design)
     fits = {}
-    for trial in chain:
+    for trial in trials:
         kept = trial.keeps(posts)
         weights = None if kept.all() else kept.astype(np.float64)
         fits[trial] = solver.fit(trial.labels(posts, task), groups=trial.groups, weights=weights)

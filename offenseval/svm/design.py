@@ -6,30 +6,45 @@ numbers a post in place of hundreds, and each product with it is as much quicker
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from offenseval.svm.building import build_chunks
+from offenseval.svm.extraction import Chunk, Extractor
+from offenseval.svm.products import add_correlation, add_product
 from offenseval_features.group import FeatureGroup, Matrix
-from offenseval_features.progress import track
 from offenseval_features.text.keys import Integers
 from offenseval_features.text.tokeniser import Tokeniser, Tokens
+from offenseval_features.text_column import TextColumn
 from offenseval_features.word_group import WordGroup
+from offenseval_features.workers import share
+
+__all__ = ["Basis", "Chunk", "Design", "Vector", "fit_groups", "fitting_sample"]
 
 Vector: TypeAlias = NDArray[Any]
 
-CHUNK_POSTS = 50_000
 FITTING_POSTS = 400_000  # groups learn their columns from an even sample of at most so many
+WORDS_AT_ONCE = 100_000
+# Sums are taken over fixed runs of chunks, so they are the same on any number of cores. Each run
+# has totals of its own, as long as the vocabulary, and is worth them only if it is long.
+MAX_RUNS = 16
+RUN_POSTS = 100_000
+
+
+def fitting_sample(texts: Iterable[Any]) -> list[str]:
+    """Return the posts that groups learn their columns from."""
+    column = TextColumn(texts)
+    return column[:: -(-len(column) // FITTING_POSTS) or 1]
 
 
 def fit_groups(
-    groups: Mapping[str, FeatureGroup], texts: Sequence[str], tokeniser: Tokeniser | None = None
+    groups: Mapping[str, FeatureGroup], texts: Iterable[Any], tokeniser: Tokeniser | None = None
 ) -> None:
     """Fit each group. Those that read text alike share a tokeniser: their own, or the one given."""
-    posts = list(texts[:: -(-len(texts) // FITTING_POSTS) or 1])
+    posts = fitting_sample(texts)
     readings: dict[tuple[str, bool], tuple[Tokeniser, Tokens]] = {}
     # A group with a vocabulary of its own goes first, so that the shared lexicon takes it in.
     for group in sorted(groups.values(), key=lambda group: not hasattr(group, "vocabulary")):
@@ -50,58 +65,61 @@ class Basis:
     counts: str
     rows: Integers
     features: Matrix
+    places: Integers  # each word's row of `features`, or -1
 
+    @classmethod
+    def of(cls, group: WordGroup, counts: str, words: list[str]) -> "Basis":
+        """Compute the features of `words`, so few at a time that the work takes little memory."""
+        rows, blocks = [], []
+        for start in range(0, max(1, len(words)), WORDS_AT_ONCE):
+            present, features = group.word_features(words[start : start + WORDS_AT_ONCE])
+            rows.append(start + present)
+            blocks.append((features * np.float32(group.scale_)).astype(np.float32, copy=False))
+        stacked = sparse.vstack(blocks, "csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
+        present, places = np.concatenate(rows), np.full(len(words), -1, np.int32)
+        places[present] = np.arange(len(present))
+        return cls(counts, present, stacked, places)
 
-@dataclass(frozen=True)
-class Chunk:
-    """Some posts' counts of words, and the parts of their blocks that belong to no single word."""
-
-    size: int
-    counts: dict[str, Matrix]
-    direct: dict[str, Matrix]
+    def of_posts(self, counts: Matrix) -> Matrix:
+        """Return the features of posts, at a cost that the vocabulary's size adds nothing to."""
+        if not len(self.rows):
+            return counts[:, :0] @ self.features
+        places = self.places[counts.indices]
+        entries = (counts.data * (places >= 0), places.clip(min=0), counts.indptr)
+        return sparse.csr_matrix(entries, (counts.shape[0], len(self.rows))) @ self.features
 
 
 @dataclass(frozen=True)
 class Design:
-    """Each group's block: its direct part, plus counts times its basis."""
+    """Each group's block: its direct part, plus counts times its basis.
+
+    A large design's chunks are mapped from the cache, where it goes by `name`.
+    """
 
     widths: dict[str, int]
     bases: dict[str, Basis]
     words: dict[str, list[str]]  # the columns of each kind of counts
     chunks: list[Chunk]
+    name: str | None = None
 
     @classmethod
-    def build(cls, groups: Mapping[str, FeatureGroup], texts: Sequence[str]) -> "Design":
-        """Compute the blocks of fitted groups."""
-        sources = _sources(groups)
-        numbers: dict[str, dict[str, int]] = {source: {} for source in sources.values()}
-        starts = range(0, max(1, len(texts)), CHUNK_POSTS)
-        parts = (list(texts[start : start + CHUNK_POSTS]) for start in starts)
-        chunks = []
-        for chunk, words in track(map(partial(_extract, groups), parts), "Features", len(starts)):
-            for source, counts in chunk.counts.items():
-                known = numbers[source]
-                columns = [known.setdefault(word, len(known)) for word in words[source]]
-                counts.indices = np.array(columns, np.int32)[counts.indices]
-            chunks.append(chunk)
-        for chunk in chunks:
-            for source, counts in chunk.counts.items():
-                entries = (counts.data, counts.indices, counts.indptr)
-                chunk.counts[source] = sparse.csr_matrix(
-                    entries, (chunk.size, len(numbers[source]))
-                )
-
-        words = {source: list(known) for source, known in numbers.items()}
-        bases = {}
-        for name, source in sources.items():
-            rows, features = groups[name].word_features(words[source])
-            bases[name] = Basis(source, rows, features * np.float32(groups[name].scale_))
+    def build(cls, groups: Mapping[str, FeatureGroup], texts: Iterable[Any]) -> "Design":
+        """Compute the blocks of fitted groups. Of a Series, a chunk at a time becomes strings."""
+        extractor = Extractor(groups)
+        chunks, words, stored_as = build_chunks(groups, extractor, TextColumn(texts))
+        bases = {
+            name: Basis.of(groups[name], source, words[source])
+            for name, source in extractor.sources.items()
+        }
         widths = {name: basis.features.shape[1] for name, basis in bases.items()}
         widths |= {name: block.shape[1] for name, block in chunks[0].direct.items()}
-        return cls({name: widths[name] for name in groups}, bases, words, chunks)
+        return cls({name: widths[name] for name in groups}, bases, words, chunks, stored_as)
 
     def __len__(self) -> int:
         return sum(chunk.size for chunk in self.chunks)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Design, (self.widths, self.bases, self.words, self.chunks)  # a copy is in no cache
 
     def word_scores(self, coef: Mapping[str, Vector]) -> dict[str, Vector]:
         """Fold weights into one number for each word of each kind of counts."""
@@ -113,36 +131,53 @@ class Design:
             scores[basis.counts][basis.rows] += basis.features @ coef[name].astype(np.float32)
         return scores
 
-    def multiply(self, coef: Mapping[str, Vector]) -> Vector:
-        """Return X @ w, over the groups that `coef` has weights for."""
+    def multiply(self, coef: Mapping[str, Vector], where: Vector | None = None) -> Vector:
+        """Return X @ w, over the groups that `coef` has weights for. Rows not `where` get 0."""
         scores = self.word_scores(coef)
         weights = {name: vector.astype(np.float32) for name, vector in coef.items()}
         products = np.zeros(len(self))
-        for rows, chunk in self.parts():
-            for source, vector in scores.items():
-                products[rows] += chunk.counts[source] @ vector
-            for name in filter(chunk.direct.__contains__, weights):
-                products[rows] += chunk.direct[name] @ weights[name]
+
+        def fill(run: list[tuple[slice, Chunk]]) -> None:
+            for span, chunk in run:
+                rows = np.arange(chunk.size) if where is None else np.flatnonzero(where[span])
+                for source, vector in scores.items():
+                    add_product(chunk.counts[source], vector, rows, products[span])
+                for name in filter(chunk.direct.__contains__, weights):
+                    add_product(chunk.direct[name], weights[name], rows, products[span])
+
+        list(share(fill, self._runs()))
         return products
 
     def correlate(
         self, values: Vector, names: Sequence[str], squared: bool = False
     ) -> dict[str, Vector]:
         """Return X.T @ values for each group. With `squared`, estimate (X * X).T @ values."""
-        values = values.astype(np.float32)
-        view = _squared if squared else lambda matrix: matrix
-        totals = {name: np.zeros(self.widths[name]) for name in names}
+        values = np.ascontiguousarray(values, np.float64)
         bases = {name: self.bases[name] for name in names if name in self.bases}
-        by_word = {b.counts: np.zeros(len(self.words[b.counts])) for b in bases.values()}
-        for rows, chunk in self.parts():
-            for source, total in by_word.items():
-                total += view(chunk.counts[source]).T @ values[rows]
-            for name in filter(chunk.direct.__contains__, names):
-                totals[name] += view(chunk.direct[name]).T @ values[rows]
+        sources = {basis.counts for basis in bases.values()}
+        direct = [name for name in names if name in self.chunks[0].direct]
+
+        def add_up(run: list[tuple[slice, Chunk]]) -> tuple[dict[str, Vector], dict[str, Vector]]:
+            by_word = {source: np.zeros(len(self.words[source])) for source in sources}
+            by_column = {name: np.zeros(self.widths[name]) for name in direct}
+            for span, chunk in run:
+                rows = np.flatnonzero(values[span] != 0)
+                for blocks, sums in ((chunk.counts, by_word), (chunk.direct, by_column)):
+                    for name, total in sums.items():
+                        add_correlation(blocks[name], values[span], rows, squared, total)
+            return by_word, by_column
+
+        runs = share(add_up, self._runs())
+        by_word, totals = first = next(runs)
+        for later in runs:
+            for sums, more in zip(first, later, strict=True):
+                for name, total in sums.items():
+                    total += more[name]
         for name, basis in bases.items():
-            of_words = by_word[basis.counts][basis.rows].astype(np.float32)
-            totals[name] += view(basis.features).T @ of_words
-        return totals
+            of_words = by_word[basis.counts][basis.rows]
+            total = totals.setdefault(name, np.zeros(self.widths[name]))
+            add_correlation(basis.features, of_words, np.flatnonzero(of_words != 0), squared, total)
+        return {name: totals[name] for name in names}
 
     def parts(self) -> Iterable[tuple[slice, Chunk]]:
         """Yield each chunk with the rows that it holds."""
@@ -159,7 +194,7 @@ class Design:
         for name in names:
             terms = [chunk.direct[name][rows]] if name in chunk.direct else []
             if basis := self.bases.get(name):
-                terms.append(counts[basis.counts][:, basis.rows] @ basis.features)
+                terms.append(basis.of_posts(counts[basis.counts]))
             blocks.append(sum(terms[1:], terms[0]))
         return blocks
 
@@ -172,38 +207,10 @@ class Design:
             return sparse.bmat([list(map(sparse.csr_matrix, row)) for row in grid], "csr")
         return np.block(grid)
 
-
-def _sources(groups: Mapping[str, FeatureGroup]) -> dict[str, str]:
-    """Name, for each group of words, the first group that counts words in the same way."""
-    firsts: dict[tuple[int, str], str] = {}
-    return {
-        name: firsts.setdefault((id(group.tokeniser_), group.norm), name)
-        for name, group in groups.items()
-        if isinstance(group, WordGroup)
-    }
-
-
-def _extract(
-    groups: Mapping[str, FeatureGroup], texts: list[str]
-) -> tuple[Chunk, dict[str, list[str]]]:
-    """Return one chunk, and the words that the columns of its counts stand for."""
-    sources = _sources(groups)
-    tokens = {source: groups[source].tokeniser_.read(texts) for source in set(sources.values())}
-    direct = {}
-    for name, group in groups.items():
-        if name not in sources:
-            block = group.transform(texts)
-            block = sparse.csr_matrix(block) if sparse.issparse(block) else np.asarray(block)
-            direct[name] = block.astype(np.float32, copy=False)
-        elif (pairs := group.pair_features(tokens[sources[name]])) is not None:
-            direct[name] = pairs * np.float32(group.scale_)
-    counts = {source: groups[source].counts(read) for source, read in tokens.items()}
-    return Chunk(len(texts), counts, direct), {
-        source: read.words for source, read in tokens.items()
-    }
-
-
-def _squared(matrix: Matrix) -> Matrix:
-    if sparse.issparse(matrix):
-        return sparse.csr_matrix((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
-    return matrix**2
+    def _runs(self) -> list[list[tuple[slice, Chunk]]]:
+        parts = list(self.parts())
+        count = min(MAX_RUNS, len(parts), 1 << max(0, (len(self) // RUN_POSTS).bit_length() - 1))
+        return [
+            parts[run * len(parts) // count : (run + 1) * len(parts) // count]
+            for run in range(count)
+        ]

@@ -2,20 +2,24 @@
 
 It minimises |w|²/2 + C Σ weight · max(0, 1 − y·score)², with the intercept among the penalised
 weights as in liblinear, and one class against the rest where there are more than two. The Hessian
-of the narrow groups is factorised. Where there are wide groups too, that factor preconditions
-conjugate gradients.
+of the narrow groups is factorised. Where there are wide groups too, or so many rows that it comes
+from a sample, that factor preconditions conjugate gradients, so the solution is still that of all.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
+from offenseval.svm import store
 from offenseval.svm.design import Design, Vector
 from offenseval.svm.gram import Gram
 from offenseval_features.exceptions import InputError
+from offenseval_features.workers import one_blas_thread
 
 NARROW_COLUMNS = 2_500
 TOLERANCE = 1e-7  # stop when a step gains less than this share of the objective
@@ -24,6 +28,7 @@ MAX_DRIFT = 0.02  # an older factor serves until the margin's rows have changed 
 CG_TOLERANCE = 0.1
 MAX_CG_STEPS = 250
 DIAGONAL_SHARE = 0.1  # of the wide groups' diagonal in the preconditioner
+SAVE_SECONDS = 10  # between the saved steps of a fit on a design in the cache
 
 
 @dataclass(frozen=True)
@@ -82,15 +87,17 @@ class Solver:
         row_weights = np.ones(len(labels)) if weights is None else np.asarray(weights, float)
         if not len(labels) == len(row_weights) == len(self.design):
             raise InputError(f"Got {len(labels):,} labels for {len(self.design):,} posts.")
-        classes = np.unique(labels[row_weights > 0])
+        present = labels[row_weights > 0]
+        classes = np.unique(pd.unique(present) if present.dtype == object else present)
         if len(classes) < 2:
             raise InputError(f"Training needs two classes or more, and got {classes.tolist()}.")
         names = [name for name in self.design.widths if groups is None or name in groups]
         problem = _Problem(self.design, names, C, row_weights, scales or {})
-        solutions = [
-            problem.solve(labels == label, self._memories.setdefault(score, _Memory()), tolerance)
-            for score, label in enumerate(classes[1:] if len(classes) == 2 else classes)
-        ]
+        with one_blas_thread:  # threads share out the rows, and the result is alike on any number
+            solutions = [
+                problem.solve(labels == label, self._memories.setdefault(at, _Memory()), tolerance)
+                for at, label in enumerate(classes[1:] if len(classes) == 2 else classes)
+            ]
         solution = np.column_stack(solutions)
         coef = problem.split(solution)
         return Fit(classes, {name: coef[name] for name in names}, solution[problem.bias])
@@ -126,40 +133,63 @@ class _Problem:
         variables[self.bias] = intercept
         return variables
 
-    def multiply(self, variables: Vector) -> Vector:
-        products: Vector = self.design.multiply(self.split(variables)) + variables[self.bias]
+    def multiply(self, variables: Vector, where: Vector) -> Vector:
+        """Return the scores of the rows `where`. The others' are the intercept alone."""
+        products = self.design.multiply(self.split(variables), where)
+        products += variables[self.bias]
         return products
 
     def correlate(self, values: Vector) -> Vector:
         return self.join(self.design.correlate(values, self.names), values.sum())
 
     def solve(self, positive: Vector, memory: _Memory, tolerance: float) -> Vector:
+        """Descend from the last fit. With a design in the cache, go on from what a run saved."""
+        variables, name, done = self.join(memory.coef, memory.intercept), None, False
+        if self.design.name is not None:
+            problem = self.names, float(self.C), self.weights, self.penalties, positive, tolerance
+            name = store.digest(self.design.name, *problem)
+            if saved := store.read("fits", name):
+                variables, done = saved[0]["variables"].copy(), saved[1]["done"]
+        if not done:
+            due = time.monotonic() + SAVE_SECONDS
+            for _ in self._descend(variables, positive, memory, tolerance):
+                if name and time.monotonic() >= due:
+                    store.write("fits", name, {"variables": variables}, {"done": False})
+                    due = time.monotonic() + SAVE_SECONDS
+            if name:
+                store.write("fits", name, {"variables": variables}, {"done": True})
+        memory.coef, memory.intercept = self.split(variables), variables[self.bias]
+        return variables
+
+    def _descend(
+        self, variables: Vector, positive: Vector, memory: _Memory, tolerance: float
+    ) -> Iterator[None]:
+        """Move `variables` to the minimum, and yield after each step but the last."""
         if memory.gram is None or not set(self.narrow) <= set(memory.gram.names):
             memory.gram = Gram(self.design, self.narrow)
-        signs = np.where(positive, np.int8(1), np.int8(-1))
-        variables = self.join(memory.coef, memory.intercept)
-        slack = 1 - signs * self.multiply(variables)
+        signs, counted = np.where(positive, np.int8(1), np.int8(-1)), self.weights > 0
+        slack = 1 - signs * self.multiply(variables, counted)
         precondition = None
         for _ in range(MAX_STEPS):
             curvature = self.weights * (slack > 0)
             pull = curvature * slack
-            gradient = self.penalties * variables - 2 * self.C * self.correlate(signs * pull)
             objective = variables @ (self.penalties * variables) / 2 + self.C * (pull @ slack)
+            pull *= signs
+            gradient = self.penalties * variables - 2 * self.C * self.correlate(pull)
             if precondition is None or memory.gram.drift(curvature) > MAX_DRIFT:
                 memory.gram.update(curvature)
                 precondition = self._preconditioner(memory.gram, curvature)
-            if self.wide:
+            if self.wide or not memory.gram.exact:
                 direction = self._conjugate_gradients(gradient, curvature, precondition)
             else:
                 direction = precondition(-gradient)
-            change = signs * self.multiply(direction)
+            change = signs * self.multiply(direction, counted)
             length = self._line_search(variables, direction, slack, change)
             variables += length * direction
             slack -= length * change
             if -(gradient @ direction) / 2 <= tolerance * objective:
-                break
-        memory.coef, memory.intercept = self.split(variables), variables[self.bias]
-        return variables
+                return
+            yield
 
     def _preconditioner(self, gram: Gram, curvature: Vector) -> Callable[[Vector], Vector]:
         edge = self.bias + 1
@@ -175,13 +205,14 @@ class _Problem:
     ) -> Vector:
         """Solve Hessian @ direction = −gradient, roughly."""
         direction, residual = np.zeros(self.size), -gradient
-        search = precondition(residual)
+        search, inside = precondition(residual), curvature > 0
         error = first_error = residual @ search
         for _ in range(MAX_CG_STEPS):
             if error <= CG_TOLERANCE**2 * first_error:
                 break
-            bent = self.correlate(2 * self.C * curvature * self.multiply(search))
-            bent += self.penalties * search
+            along = self.multiply(search, inside)
+            along *= curvature
+            bent = 2 * self.C * self.correlate(along) + self.penalties * search
             length = error / (search @ bent)
             direction += length * search
             residual -= length * bent

@@ -15,6 +15,10 @@ C_STEP = 2.5
 MAX_C_STEPS = 4
 TOLERANCE = 3e-3  # of the fits that only compare settings
 LOSS_WEIGHT = 0.5  # macro-F1 moves by chance between close settings, and log loss steadies it
+TUNING_POSTS = 200_000  # of more, a sample chooses the settings
+WEAK_POSTS = 1_000_000  # the same for untrusted rows, whose number bears on the best settings
+FEWEST_OF_A_CLASS = 50  # in that sample
+AMPLE_POSTS = 100_000  # a fifth of so many is enough to score and calibrate on
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,27 @@ def assign_folds(keys: Vector, codes: Vector, judged: Vector, folds: int, seed: 
     return np.where(distinct[places] == keys, dealt[places], -1)
 
 
+def tuning_sample(codes: Vector, weights: Vector, trusted: Vector | None, seed: int) -> Vector:
+    """Return the rows to tune on: all, if they are few. A trusted row is always among them."""
+    kept = np.zeros(len(codes), bool) if trusted is None else trusted.copy()
+    size = TUNING_POSTS if trusted is None else WEAK_POSTS
+    if len(codes) - kept.sum() <= size:
+        return np.arange(len(codes))
+    order = np.random.default_rng(seed).permutation(np.flatnonzero(~kept & (weights > 0)))
+    kept[order[:size]] = True
+    drawn = np.bincount(codes[kept], minlength=codes.max() + 1)
+    for code in np.flatnonzero(drawn < FEWEST_OF_A_CLASS):
+        kept[order[codes[order] == code][:FEWEST_OF_A_CLASS]] = True
+    return np.flatnonzero(kept)
+
+
+def confirming_folds(folds: Vector, judged: Vector) -> Vector:
+    """Return the folds that score and calibrate a fit on all rows. Of many posts, one is enough."""
+    if judged.sum() < AMPLE_POSTS:
+        return folds
+    return np.where((folds >= 0) & (folds <= folds.max() // 5), np.int8(0), np.int8(-1))
+
+
 def tune(
     fitter: Fitter,
     folds: Vector,
@@ -65,7 +90,7 @@ def tune(
     rows = np.concatenate([np.zeros(0, int), *held_out])
 
     def attempt(settings: Settings) -> Trial:
-        parts = [np.zeros((0, len(fitter.targets), 3))]
+        parts = [np.zeros((0, len(fitter.targets), 4))]
         for fold, some in track(list(zip(usable, held_out, strict=True)), f"C = {settings.C:.3g}"):
             parts.append(
                 fitter.evidence(fitter.fit(settings, weights * (folds != fold), TOLERANCE), some)

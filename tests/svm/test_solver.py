@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.svm import LinearSVC
 
-from offenseval.svm import design as design_module
+from offenseval.svm import building
 from offenseval.svm.design import Chunk, Design, fit_groups
 from offenseval.svm.solver import Solver
 from offenseval_features.exceptions import InputError
@@ -92,7 +92,7 @@ def test_the_design_holds_what_the_transformers_give(posts, groups):
 def test_a_fit_over_chunks_is_the_fit_in_one_piece(posts, groups, monkeypatch):
     texts, labels = posts
     whole = Design.build(groups, texts)
-    monkeypatch.setattr(design_module, "CHUNK_POSTS", 70)
+    monkeypatch.setattr(building, "CHUNK_POSTS", 70)
     chunked = Design.build(groups, texts)
     assert len(chunked.chunks) > 5
     scores = [Solver(design).fit(labels).decide(design) for design in (whole, chunked)]

@@ -1,0 +1,131 @@
+"""A Dask cluster, through joblib's back end. Its workers share no disk with this machine."""
+
+import io
+import logging
+import pickle
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import Any
+
+import cloudpickle
+import distributed
+from joblib._dask import DaskDistributedBackend
+
+from offenseval_features.exceptions import InputError
+
+logger = logging.getLogger(__name__)
+
+CONNECT_SECONDS = 10
+PATIENCE = 300  # seconds to wait for a first worker, which a batch queue may be slow to start
+
+
+class Cluster:
+    """A connection to a scheduler."""
+
+    def __init__(self, client: Any, address: str) -> None:
+        self.client, self.address = client, address
+        self._checked = False
+
+    @classmethod
+    @contextmanager
+    def connect(cls, address: str) -> Iterator["Cluster"]:
+        """Yield the cluster of the scheduler at `address`, such as `tcp://10.0.0.5:8786`."""
+        refusal = (
+            "No Dask scheduler answers at {!r} ({}). Give the address that `dask scheduler` "
+            "prints, such as tcp://10.0.0.5:8786."
+        )
+        if not address.strip():  # Dask would start a cluster of its own
+            raise InputError(refusal.format(address, "the address is empty"))
+        try:
+            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
+            raise InputError(refusal.format(address, error)) from error
+        with client:
+            yield cls(client, address)
+
+    def cores(self) -> int:
+        """Return the number of the workers' threads, once there is a worker."""
+        if not (threads := self.client.nthreads()):
+            logger.info(f"Waiting for a worker to join {self.address}.")
+            try:
+                self.client.wait_for_workers(1, PATIENCE)
+            except TimeoutError as error:
+                raise InputError(
+                    f"The scheduler at {self.address} has no worker. Start one with "
+                    f"`dask worker {self.address} --nthreads 1`."
+                ) from error
+            threads = self.client.nthreads()
+        if not self._checked:
+            self._require_this_version()
+        return sum(threads.values())
+
+    def send(self, work: Callable[[Any], Any]) -> Any:
+        """Send a function, with all that it holds, once. Return what stands for it in a task.
+
+        It is the result of a task, because scattered data is lost with the worker that has it.
+        """
+        self.cores()
+        stream = io.BytesIO()
+        _Packer(stream).dump(work)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self.client.submit(_Parcel, stream.getvalue(), pure=False)
+
+    def backend(self) -> Any:
+        """Return a back end for one call of `joblib.Parallel`."""
+        return _Backend(client=self.client)
+
+    def _require_this_version(self) -> None:
+        ours = version("offenseval")
+        for worker, theirs in self.client.run(version, "offenseval", on_error="return").items():
+            if theirs != ours:
+                found = f"offenseval {theirs}" if isinstance(theirs, str) else "no offenseval"
+                raise InputError(f"The worker {worker} has {found}. Install {ours} on each worker.")
+        self._checked = True
+
+
+class _Packer(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """Let what stands for a file of this machine take the file's content along."""
+        if carry := getattr(type(value), "reduce_with_files", None):
+            return carry(value)
+        return super().reducer_override(value)
+
+
+class _Parcel:
+    """A pickled function. A worker unpacks it once, in a task, where that may take its time."""
+
+    def __init__(self, packed: bytes) -> None:
+        self._packed, self._lock = packed, threading.Lock()
+        self._work: Callable[[Any], Any] | None = None
+
+    def __call__(self, part: Any) -> Any:
+        with self._lock:
+            if self._work is None:
+                self._work = pickle.loads(self._packed)
+        return self._work(part)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Parcel, (self._packed,)
+
+
+class _Backend(DaskDistributedBackend):
+    """joblib's own waits for ever for a task that Dask has given up on. This one raises."""
+
+    def submit(self, func: Any, callback: Any = None) -> Any:
+        future = super().submit(func, lambda result: None)
+        future.add_done_callback(callback)
+        return future
+
+    def retrieve_result_callback(self, future: Future[Any]) -> Any:
+        outcome = future.exception() or future.result()
+        if isinstance(outcome, BaseException):
+            raise InputError(
+                f"The cluster lost a task ({type(outcome).__name__}). See that the scheduler runs "
+                "and that its workers have enough memory, then run this again to go on."
+            ) from outcome
+        return super().retrieve_result_callback(outcome)
