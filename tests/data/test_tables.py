@@ -160,6 +160,13 @@ def test_quotes_that_join_whole_rows_are_noted(read, caplog):
     assert "line 2: quotes join several lines" in caplog.text
 
 
+def test_a_last_line_without_its_end_is_judged_with_the_others(read):
+    assert list(read('id\ttext\n1\t"Yes"\n2\t"No" he said', "a.tsv")["text"]) == [
+        '"Yes"',
+        '"No" he said',
+    ]
+
+
 def test_windows_1252_is_found_after_a_long_ascii_start(read, monkeypatch):
     monkeypatch.setattr(stream, "BLOCK_BYTES", 64)
     assert read(("text\n" + "plain\n" * 50 + "café\n").encode("cp1252")).iloc[-1, 0] == "café"

@@ -167,6 +167,7 @@ def _pieces(stream: io.BufferedIOBase, source: str, live: bool) -> Iterator[byte
     decoder = codecs.getincrementaldecoder(encoding)() if wide else None
     mac, last = None, b"\n"
     while piece:
+        final = not live and len(piece) < BLOCK_BYTES
         if decoder:
             try:
                 piece = decoder.decode(piece).encode()
@@ -178,6 +179,8 @@ def _pieces(stream: io.BufferedIOBase, source: str, live: bool) -> Iterator[byte
             mac = mac and piece.count(b"\r") > piece.count(b"\n") and not piece.endswith(b"\n")
         if mac:
             piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if final and piece and not piece.endswith(b"\n"):
+            piece += b"\n"  # so that the last line is judged with the rest of its block
         yield piece
         last, piece = piece[-1:] or last, read(BLOCK_BYTES)
     if decoder and decoder.getstate()[0]:
