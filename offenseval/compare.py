@@ -99,16 +99,13 @@ def _report(
     from offenseval.report import plots
     from offenseval.report.diagnostics import prediction_plots
     from offenseval.report.folder import write_report
-    from offenseval.report.mistakes import find_mistakes
 
     made = tables(comparison)
     best = comparison.methods[int(made["scores"]["macro_f1"].argmax())]
     answers, chances = comparison.answers(best), comparison.probabilities(best)
-    classes = sorted(comparison.posts["label"].unique())
     figures = prediction_plots(
-        answers["label"], answers["predicted"], classes, probabilities=chances
+        answers["label"], answers["predicted"], comparison.labels, probabilities=chances
     )
-    confidence = chances[range(len(answers)), answers["predicted"].map(classes.index)]
     write_report(
         folder,
         f"Methods compared on {Path(file).name}",
@@ -116,7 +113,7 @@ def _report(
         figures={"scores": plots.scores(made["scores"]), **figures},
         settings=settings,
         inputs=[file],
-        mistakes=find_mistakes(answers, answers["predicted"], confidence=confidence),
+        mistakes=comparison.mistakes(best),
         notes=[
             *(f"{name.capitalize()}: {CAPTIONS[name]}" for name in made if len(made[name])),
             f"The mistakes, and the plots of predictions, are those of the best method, {best}.",

@@ -91,5 +91,5 @@ def main(data, forms):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--forms", nargs="+", default=["snapping", "lstm"])
+    parser.add_argument("--forms", nargs="+", default=["snapping", "cnn"])
     main(**vars(parser.parse_args()))

@@ -42,6 +42,7 @@ WIKIPEDIA = {
     "context-ws+cng": (87.16, 85.81, None, None),
 }
 SAMPLES = {"wikipedia_talk_5k.csv": "label", "jigsaw_wikipedia_sample.csv": "toxic"}
+SAMPLE_SETTINGS = {"longest_ngram": 5, "composer_steps": 300}
 CLAIMS = [
     (f"{new}{summary}{tail}", f"{old}{summary}{base_tail}")
     for summary in ("hs", "ws")
@@ -118,7 +119,7 @@ def svm(data):
 def wikipedia(data):
     for name, column in SAMPLES.items():
         comparison = compare.run(
-            data / "other" / name, WIKIPEDIA, split=0.6, label_column=column, longest_ngram=5
+            data / "other" / name, WIKIPEDIA, split=0.6, label_column=column, **SAMPLE_SETTINGS
         )
         table = comparison.scores()[["method", "macro_f1", "low", "high", "seconds"]]
         table = table.merge(by_class(comparison, ["1"]))

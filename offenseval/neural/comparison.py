@@ -1,5 +1,6 @@
 """The tables that compare methods' trials, in the forms of the paper's Tables 1 to 5."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.stats import ttest_rel
 
 from offenseval.neural.trials import Trial
+from offenseval.report.mistakes import Span, find_mistakes
 from offenseval.svm.metrics import interval, macro_f1, per_class
 
 FIGURES = ["precision", "recall", "f1"]
@@ -28,6 +30,11 @@ class Comparison:
     def methods(self) -> list[str]:
         """The methods, in the order of their first trials."""
         return list(dict.fromkeys(trial.method for trial in self.trials))
+
+    @property
+    def labels(self) -> list[str]:
+        """The labels, in the order of the columns of `probabilities`."""
+        return sorted(self.posts["label"].unique())
 
     def scores(self) -> pd.DataFrame:
         """Return each method's macro figures, and the CPU seconds that it takes to train once."""
@@ -92,8 +99,25 @@ class Comparison:
         return tested.assign(predicted=np.concatenate([trial.predicted for trial in trials]))
 
     def probabilities(self, method: str) -> NDArray[np.float64]:
-        """Return the probabilities behind `answers`, with a column for each label in order."""
+        """Return the probabilities behind `answers`."""
         return np.concatenate([trial.probabilities for trial in self._of(method)])
+
+    def mistakes(self, method: str) -> pd.DataFrame:
+        """Return a method's mistakes, surest first. The surest of each fold have words' shares."""
+        answers = self.answers(method)
+        columns = answers["predicted"].map(self.labels.index)
+        table = find_mistakes(
+            answers.assign(id=np.concatenate([trial.fold.test for trial in self._of(method)])),
+            answers["predicted"],
+            confidence=self.probabilities(method)[range(len(answers)), columns],
+        )
+        spans = defaultdict(list)
+        for post, start, end, share in np.concatenate([t.shares for t in self._of(method)]):
+            spans[int(post)].append(Span(int(start), int(end), float(share)))
+        return table.assign(
+            id=self.posts["id"].to_numpy()[table["id"]],
+            shares=pd.Series([tuple(spans[post]) for post in table["id"]], dtype=object),
+        )
 
     def corrections(self, base: str, method: str) -> pd.DataFrame:
         """Return the posts that `method` corrects over `base`, then those that it breaks."""

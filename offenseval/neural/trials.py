@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from offenseval.neural.folds import Fold
 from offenseval.neural.methods import METHODS, Settings
+from offenseval.report.mistakes import by_omission
 from offenseval_features.exceptions import InputError, require_extra
 from offenseval_features.groups import make_group
 from offenseval_features.storage import cached
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 SVM = "svm"
+EXPLAINED = 20  # mistakes in each fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,7 @@ class Trial:
     fold: Fold
     predicted: NDArray[np.str_]
     probabilities: NDArray[np.float64]  # a column for each label, in sorted order
+    shares: NDArray[np.float64]  # rows of (post, start, end, share), for the surest mistakes' words
     seconds: float  # CPU time of training, with the parts that other methods share
     search_seconds: float  # CPU time of the one grid search, if the method rests on it
 
@@ -83,8 +86,8 @@ class Trials:
                 name = f"{method.partition(':')[0]}-{self._key(method, fold)}.npz"
                 path = cached("compare", name, partial(self._try, method, fold))
                 with np.load(path) as saved:
-                    predicted, probabilities, *seconds = saved.values()
-                yield Trial(method, fold, predicted, probabilities, *map(float, seconds))
+                    predicted, probabilities, shares, *seconds = saved.values()
+                yield Trial(method, fold, predicted, probabilities, shares, *map(float, seconds))
 
     def grid(self) -> dict[str, Any]:
         """Return the best `trees` in the first fold's training part, and the search's `seconds`."""
@@ -124,7 +127,16 @@ class Trials:
         classifier, *seconds = fit(method, fold)
         texts = self.texts[fold.test].tolist()
         predicted = np.asarray(classifier.predict(texts), dtype=str)
-        np.savez(path, predicted, classifier.predict_proba(texts), *seconds)
+        probabilities = classifier.predict_proba(texts)
+        # The model is not kept, so its mistakes are explained now.
+        wrong = np.flatnonzero(predicted != self.labels[fold.test])
+        surest = wrong[np.argsort(-probabilities[wrong].max(axis=1), kind="stable")[:EXPLAINED]]
+        explained = by_omission(classifier.predict_proba, classifier.classes_).spans(
+            [texts[row] for row in surest], predicted[surest].tolist()
+        )
+        pairs = zip(fold.test[surest], explained, strict=True)
+        shares = np.reshape([(post, *span) for post, spans in pairs for span in spans], (-1, 4))
+        np.savez(path, predicted, probabilities, shares, *seconds)
 
     def _fit_neural(self, method: str, fold: Fold) -> tuple[Any, float, float]:
         from offenseval.neural.classifier import NeuralClassifier

@@ -44,6 +44,13 @@ def test_it_compares_a_network_with_a_recipe_and_writes_a_report(file, tiny_vect
     assert classes[0] == "method,label,precision,recall,f1" and len(classes) == 5
 
 
+def test_a_mistake_is_shown_with_the_word_that_caused_it(file):
+    file.write_text(file.read_text() + "my garden idiot there,kind\n")
+    [mistake] = compare.run(file, ["svm:words"], folds=3).mistakes("svm:words").itertuples()
+    start, end, _ = max(mistake.shares, key=lambda span: span.share)
+    assert (mistake.id, mistake.predicted, mistake.text[start:end]) == ("91", "rude", "idiot")
+
+
 def test_it_resumes_where_it_stopped_and_starts_anew_for_other_posts(file, monkeypatch):
     tried, attempt = [], Trials._try
 

@@ -23,7 +23,15 @@ ANSWERS = {"weak": noisy(0.6, 0), "strong": noisy(0.2, 1)}
 
 def compared(folds):
     trials = [
-        Trial(method, fold, answers[fold.test], np.zeros((len(fold.test), 3)), 1.0, 0.0)
+        Trial(
+            method,
+            fold,
+            answers[fold.test],
+            np.zeros((len(fold.test), 3)),
+            np.zeros((0, 4)),
+            1.0,
+            0.0,
+        )
         for fold in folds
         for method, answers in ANSWERS.items()
     ]
