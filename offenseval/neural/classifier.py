@@ -68,7 +68,8 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         summaries = self.network_.summarise(content_words(posts, self.max_words_), self.composer_)
         if self.booster_ is None:
             chances = summaries.probabilities.astype(np.float64)
-            return chances / chances.sum(axis=1, keepdims=True)
+            chances /= chances.sum(axis=1, keepdims=True)
+            return chances
         ngrams = self.counter_.transform(posts) if self.counter_ else None
         features = tree_features(find_method(self.method), summaries, ngrams)
         return class_probabilities(self.booster_, features)

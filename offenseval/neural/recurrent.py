@@ -90,7 +90,7 @@ class Recurrent(nn.Module):
         ]
         if table:
             optimisers.append(torch.optim.SparseAdam(table, LEARNING_RATE))
-        validation = [posts[row] for row in np.flatnonzero(held)]
+        validation = [posts[row] for row in np.flatnonzero(held).tolist()]
         lengths = np.array([len(post) for post in posts])
         self.losses: list[float] = []
         for epoch in track(range(max_epochs), "Training the GRU"):
