@@ -28,6 +28,9 @@ MAX_DRIFT = 0.02  # an older factor serves until the margin's rows have changed 
 CG_TOLERANCE = 0.1
 MAX_CG_STEPS = 250
 DIAGONAL_SHARE = 0.1  # of the wide groups' diagonal in the preconditioner
+# Words can cancel what a vector group does, so beside them the narrow groups bend the objective far
+# less than alone. With this share of their Hessian, large fits take a third of the steps.
+NARROW_SHARE = 0.03
 SAVE_SECONDS = 10  # between the saved steps of a fit on a design in the cache
 
 
@@ -193,7 +196,8 @@ class _Problem:
 
     def _preconditioner(self, gram: Gram, curvature: Vector) -> Callable[[Vector], Vector]:
         edge = self.bias + 1
-        inverse = gram.inverse(self.narrow, 2 * self.C, self.penalties[:edge])
+        share = NARROW_SHARE if self.wide else 1
+        inverse = gram.inverse(self.narrow, share * 2 * self.C, self.penalties[:edge])
         if not self.wide:
             return inverse
         squares = self.join(self.design.correlate(curvature, self.wide, squared=True), 0)
