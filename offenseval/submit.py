@@ -53,7 +53,7 @@ def run(
     from offenseval.data.output import check_output
     from offenseval.data.tasks import get_task
     from offenseval.model.english import load
-    from offenseval.study.setting import PAPER_GROUPS, Setting, expand, read_filter
+    from offenseval.study.setting import Setting, expand, read_filter
     from offenseval.study.submission import read_test, write_submission
     from offenseval.svm.metrics import interval
 
@@ -69,7 +69,7 @@ def run(
         from offenseval.study.system import train_and_label
 
         labels, system = train_and_label(
-            given, task, groups or PAPER_GROUPS, posts, threshold, read_filter(filter, task)
+            given, task, groups, posts, threshold, read_filter(filter, task)
         )
     else:
         if model is None and given.data is not None:
@@ -105,6 +105,7 @@ def run(
 def main(form: str, **arguments: Any) -> None:
     """Train, label a test file, and write and check the shared task's ZIP.
 
+    The default groups are the paper's with words and chars, and --paper leaves those two out.
     The default threshold is the development set's best, or else the paper's. With no training
     data and no --model, the shipped model gives the labels.
     """

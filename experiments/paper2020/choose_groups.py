@@ -1,7 +1,8 @@
 """Choose the groups that `submit` trains on by default, without a test set.
 
-Each candidate trains on SOLID, at the threshold that is best on the paper's development set. It is
-then scored on two other sets: the project's model-labelled one, and OLID's training file.
+Each candidate trains on SOLID, at the threshold that is best for the paper's groups on the paper's
+development set. It is scored there, on the project's model-labelled set, and on OLID's training
+file. The models that labelled SOLID learnt from that file, so it favours whatever copies them best.
 """
 
 from dataclasses import replace
@@ -12,15 +13,15 @@ from common import arguments
 
 from offenseval.data.sources import Sources
 from offenseval.report.terminal import show
-from offenseval.study.bench import Bench, Trial
-from offenseval.study.setting import Setting, expand
-from offenseval.study.sweep import best_range, score_fits, steps
+from offenseval.study.bench import Bench
+from offenseval.study.setting import PAPER_GROUPS, Setting, expand
+from offenseval.study.sweep import score_fits
+from offenseval.study.system import best_trial, plan_choice
 
 CANDIDATES = ("all", "all,words", "all,words,chars", "embeddings,words,chars")
-SPANS = {"A": (0.38, 0.52), "B": (0.30, 0.44)}  # around the peaks of Figure 1
 
 if __name__ == "__main__":
-    given = arguments(__doc__, SPANS)
+    given = arguments(__doc__, "AB")
     for task in given.only:
         own = Path(__file__).parents[2] / "annotations" / f"development_{task.lower()}.tsv"
         setting = Setting(given.data, dev=own)
@@ -31,13 +32,9 @@ if __name__ == "__main__":
         bench = Bench(
             setting.make_groups(expand(",".join(CANDIDATES)), training), training.posts, task
         )
-        rows = []
-        for name in CANDIDATES:
-            fits = bench.fit([[Trial(expand(name), threshold) for threshold in steps(SPANS[task])]])
-            scores = score_fits(bench, fits, development)
-            best = list(scores)[best_range(list(scores.values()))[1]]
-            row = {"groups": name, "threshold": best.threshold, "development": scores[best]}
-            for title, posts in others.items():
-                row[title] = score_fits(bench, {best: fits[best]}, posts)[best]
-            rows.append(row)
-        show(pd.DataFrame(rows), title=f"Task {task}")
+        best = best_trial(bench, plan_choice(training.posts, task, PAPER_GROUPS), development)
+        fits = bench.fit([[replace(best, groups=expand(name)) for name in CANDIDATES]])
+        table = pd.DataFrame({"groups": CANDIDATES})
+        for title, posts in {"development": development, **others}.items():
+            table[title] = list(score_fits(bench, fits, posts).values())
+        show(table, title=f"Task {task}, threshold {best.threshold:g}")

@@ -60,8 +60,10 @@ def tests(data):
     rows = []
     for task, theirs in TESTS.items():
         test, gold = find(TEST_2020[task].posts, data), find(TEST_2020[task].gold, data)
-        result = submit.run(task, test, WORK / f"{task}.zip", gold=gold, data=data)
-        rows.append({"task": task, "the paper": theirs, **vars(result)})
+        recipes = {"default": {}, "--groups all": {"groups": ["all"]}, "--paper": {"paper": True}}
+        for recipe, options in recipes.items():
+            result = submit.run(task, test, WORK / f"{task}.zip", gold=gold, data=data, **options)
+            rows.append({"task": task, "the paper": theirs, "recipe": recipe, **vars(result)})
     show(pd.DataFrame(rows).drop(columns="output"), title="The 2020 tests")
 
 
