@@ -56,6 +56,18 @@ class FeatureGroup(TransformerMixin, BaseEstimator, ABC):
             self.scale_ = 1 / (spread(self._transform(posts[::step])) or 1.0)
         return self
 
+    def fit_transform(self, texts: Iterable[Any], y: object = None) -> Matrix:
+        """Fit on `texts` and return their rows, which are computed once."""
+        block = self._fit_block(as_texts(texts))
+        self.scale_ = 1.0
+        if self.scale:
+            self.scale_ = 1 / (spread(block[:: max(1, block.shape[0] // SCALING_POSTS)]) or 1.0)
+        return block.astype(np.float32, copy=False) * np.float32(self.scale_)
+
+    def _fit_block(self, texts: list[str]) -> Matrix:
+        self._fit(texts)
+        return self._transform(texts)
+
     def transform(self, texts: Iterable[Any]) -> Matrix:
         """Return one float32 row for each text."""
         check_is_fitted(self, "scale_")

@@ -8,8 +8,10 @@ from offenseval_features.exceptions import InputError
 MAX_POST_LENGTH = 1_000_000  # characters; spaCy's own limit
 
 
-def as_texts(posts: Iterable[Any]) -> list[str]:
-    """Return a list, array, Series or generator of posts as strings. Missing values are blank."""
+def listed(posts: Iterable[Any]) -> list[Any]:
+    """Return a list, array, Series or generator of posts as a list."""
+    if type(posts) is list:
+        return posts
     if isinstance(posts, str | bytes):
         raise InputError("Expected several posts, got one string. Put it in a list: [text].")
     if isinstance(posts, Mapping) or getattr(posts, "ndim", 1) != 1:
@@ -17,7 +19,12 @@ def as_texts(posts: Iterable[Any]) -> list[str]:
             f"Expected one column of posts, got a {type(posts).__name__} with several dimensions "
             "or keys. Pass the text column alone."
         )
-    texts = posts.tolist() if hasattr(posts, "tolist") else list(posts)
+    return list(posts.tolist() if hasattr(posts, "tolist") else posts)
+
+
+def as_texts(posts: Iterable[Any]) -> list[str]:
+    """Return posts as a list of strings. Missing values are blank."""
+    texts = listed(posts)
     if set(map(type, texts)) - {str}:
         texts = [_as_text(post) for post in texts]
     if (longest := max(map(len, texts), default=0)) > MAX_POST_LENGTH:

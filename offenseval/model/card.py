@@ -14,7 +14,7 @@ def recipe(model: Model) -> pd.DataFrame:
     settings["known words"] = f"{len(model.table.tokeniser.lexicon):,}"
     rows = [(name, _spell(value)) for name, value in settings.items()]
     rows += [
-        ("data", f"{file['file']}: {file['posts']:,} posts, SHA-256 {file['sha256']}")
+        ("data", f"{file['file']}, SHA-256 {file['sha256']}")
         for file in model.card["data"]
     ]
     return pd.DataFrame(rows, columns=["setting", "value"])

@@ -50,7 +50,9 @@ def load(path: str | Path | None = None, task: str | None = None) -> Model:
 
 @cache
 def _shipped(task: str) -> Model:
-    return read_model(FOLDER / f"{task}.model")
+    # The three have one tokeniser, so it is read and indexed once.
+    shared = None if task == "A" else _shipped("A").table.tokeniser
+    return read_model(FOLDER / f"{task}.model", shared)
 
 
 def cascade(texts: list[str], first: Model | None = None) -> dict[str, NDArray[Any]]:

@@ -1,6 +1,6 @@
 """A trained model: labels, probabilities and explanations for raw posts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -18,10 +18,12 @@ from offenseval.model.word_lists import WordList, list_words
 from offenseval_features.exceptions import InputError
 from offenseval_features.text.scan import END, START, WORD
 from offenseval_features.text.tokeniser import Batch, batches
-from offenseval_features.texts import as_texts
+from offenseval_features.texts import as_texts, listed
 from offenseval_features.workers import jobs
 
 FEW_POSTS = 64  # so many are read in one batch without measuring them
+MANY_POSTS = 500  # so many are shared out among threads
+RUN_POSTS = 2_000
 POSTS_AT_ONCE = 100_000  # of a generator, and for groups that do not fold
 DENIED_LOGIT = 7.0  # a denied word lifts a post to a probability of at least 0.999
 
@@ -80,12 +82,12 @@ class Model:
     def explain(self, text: Any) -> Explanation:
         """Return each word's share of one post's score."""
         texts = as_texts([text])
-        by_group = [group.scores(texts) for group in self.unfolded]
+        by_group = self._unfolded_scores(texts)
         batch = self.table.tokeniser.read_batch(texts)
         words = self.table.tokeniser.words_of(batch)
         spans = batch.tokens[:, [START, END]].tolist()
         by_token = np.zeros((len(words), len(self.offsets)))
-        scores = self._add_up(batch, sum(by_group) if by_group else None, by_token)
+        scores = self._add_up(batch, by_group.sum(axis=0), by_token)
 
         chosen = int(self._choose(scores)[0])
         towards, column = (chosen, chosen) if self.positive is None else (self.positive, 0)
@@ -143,37 +145,46 @@ class Model:
             stream = iter(posts)
             runs = iter(lambda: list(islice(stream, POSTS_AT_ONCE)), [])
             return np.vstack([self._scores([]), *map(self._scores, runs)])
-        texts = as_texts(posts)
+        texts = listed(posts)
         if len(texts) <= FEW_POSTS and not self.unfolded:
-            return self._add_up(self.table.tokeniser.read_batch(texts))
-        parts = list(batches(texts))
-        rests: list[Scores | None] = [None] * len(parts)
-        if self.unfolded and texts:
-            runs = (texts[at : at + POSTS_AT_ONCE] for at in range(0, len(texts), POSTS_AT_ONCE))
-            rest = np.vstack([sum(group.scores(run) for group in self.unfolded) for run in runs])
-            rests = list(np.split(rest, np.cumsum([len(part) for part in parts[:-1]], dtype=int)))
-
-        def score(part: Sequence[str], rest: Scores | None) -> Scores:
-            return self._add_up(self.table.tokeniser.read_batch(part), rest)
-
-        # The first batch also builds the indexes, which the threads then share.
-        scores = [score(parts[0], rests[0])]
-        if len(parts) <= 2 or jobs() == 1:
-            return np.vstack([*scores, *map(score, parts[1:], rests[1:])])
+            return self._add_up(self.table.tokeniser.read_batch(as_texts(texts)))
+        # Groups that do not fold use all cores themselves, and need long runs to do so.
+        size = POSTS_AT_ONCE if self.unfolded else min(RUN_POSTS, -(-len(texts) // (2 * jobs())))
+        runs = (texts[start : start + size] for start in range(0, len(texts), size))
+        if self.unfolded or len(texts) < MANY_POSTS or jobs() == 1:
+            return np.vstack([np.empty((0, len(self.offsets))), *map(self._score_run, runs)])
+        # The first run also builds the indexes, which the threads then share.
+        first = self._score_run(next(runs))
         with ThreadPoolExecutor(jobs()) as pool:
-            return np.vstack([*scores, *pool.map(score, parts[1:], rests[1:])])
+            return np.vstack([first, *pool.map(self._score_run, runs)])
+
+    def _score_run(self, posts: list[Any]) -> Scores:
+        texts = as_texts(posts)
+        rest = self._unfolded_scores(texts).sum(axis=0)
+        scores, done = [], 0
+        for part in batches(texts):
+            batch = self.table.tokeniser.read_batch(part)
+            scores.append(self._add_up(batch, rest[done : done + len(part)]))
+            done += len(part)
+        return np.vstack(scores)
+
+    def _unfolded_scores(self, texts: list[str]) -> Scores:
+        """Return groups × posts × scores."""
+        scores = np.array([group.scores(texts) for group in self.unfolded])
+        return scores.reshape(len(self.unfolded), len(texts), len(self.offsets))
 
     def _add_up(
         self, batch: Batch, rest: Scores | None = None, shares: Scores | None = None
     ) -> Scores:
         """Score a batch. `rest` is the part that comes from the groups that do not fold."""
-        tokens, offsets, chars = batch
+        tokens, offsets, _ = batch
         denied = self.deny.matches(batch) if self.deny else None
         if self.allow:
             tokens[self.allow.matches(batch), WORD] = MUTED
         scores = np.empty((len(offsets) - 1, len(self.offsets)))
-        buffers = np.empty(MAX_NGRAMS, np.int64), scores, scores[:0] if shares is None else shares
-        add_up(len(tokens), tokens, offsets, chars, self.table.weights, self.terms, *buffers)
+        scratch = np.empty(MAX_NGRAMS, np.int64), np.empty(len(tokens))
+        results = scores, scores[:0] if shares is None else shares
+        add_up(len(tokens), *batch, self.table.weights, self.terms, *scratch, *results)
         if rest is not None:
             scores += rest
         if denied is not None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from offenseval.model.kernel import TERMS
 from offenseval.model.scoring import Model
 from offenseval.model.table import Table
 from offenseval.model.unfolded import Unfolded
@@ -16,7 +17,7 @@ from offenseval_features.exceptions import InputError
 from offenseval_features.text.keys import MAX_VALUE, Strings
 from offenseval_features.text.ngrams import MAX_LENGTH
 from offenseval_features.text.norms import Norm
-from offenseval_features.text.tokeniser import Tokeniser
+from offenseval_features.text.tokeniser import ARRAYS, Tokeniser
 
 FORMAT = "offenseval-model"
 VERSION = 1
@@ -77,8 +78,8 @@ def write_model(model: Model, path: Path) -> None:
                 np.save(member, array, allow_pickle=False)
 
 
-def read_model(path: Path) -> Model:
-    """Read a model. Nothing in the file is run."""
+def read_model(path: Path, tokeniser: Tokeniser | None = None) -> Model:
+    """Read a model. Nothing in the file is run. `tokeniser` is its own, if that is at hand."""
     if not path.is_file():
         raise InputError(f"There is no model at {path}. `offenseval train` writes one.")
     with path.open("rb") as stream:
@@ -96,9 +97,9 @@ def read_model(path: Path) -> Model:
                 arrays = {
                     name.removesuffix(".npy"): np.lib.format.read_array(file.open(name))
                     for name in file.namelist()
-                    if name.endswith(".npy")
+                    if name.endswith(".npy") and not (tokeniser and name[:-4] in ARRAYS)
                 }
-            return _assemble(header, arrays)
+            return _assemble(header, arrays, tokeniser or Tokeniser.restore(arrays))
         except InputError:
             raise
         except (*_DAMAGE, OSError) as error:
@@ -108,9 +109,9 @@ def read_model(path: Path) -> Model:
             ) from error
 
 
-def _assemble(header: dict[str, Any], arrays: Arrays) -> Model:
+def _assemble(header: dict[str, Any], arrays: Arrays, tokeniser: Tokeniser) -> Model:
     """Build the model, and check every size and number that a kernel will trust."""
-    tokeniser, classes = Tokeniser.restore(arrays), np.array(header["labels"])
+    classes = np.array(header["labels"])
     positive, width = header["positive"], 1 if len(classes) == 2 else len(classes)
     _require(classes.ndim == 1 and len(classes) >= 2, "its labels are wrong")
     _require(positive in ((0, 1) if width == 1 else (None,)), "its positive label is wrong")
@@ -145,7 +146,7 @@ def _assemble(header: dict[str, Any], arrays: Arrays) -> Model:
         classes,
         positive,
         Table(tokeniser, norm, words, pairs, pair_scores, ngrams, ngram_scores),
-        np.ascontiguousarray(numbers("terms", 3), np.float64),
+        np.ascontiguousarray(numbers("terms", len(TERMS)), np.float64),
         numbers("offsets"),
         tuple(unfolded),
         dict(header["card"]),

@@ -48,12 +48,13 @@ class Table:
         ngrams = Strings.parse(self.ngram_lines)
         sizes = ngrams.sizes()
         left, right = self.pairs.astype(np.int64).T
+        zeros = np.zeros((1, self.word_scores.shape[1]))
         return Weights(
             np.ascontiguousarray(self.word_scores, np.float32),
             build_index(pair_key(left, right)),
-            np.ascontiguousarray(self.pair_scores, np.float32),
+            np.vstack([self.pair_scores, zeros], dtype=np.float32),
             build_index(ngrams.keys()),
-            np.ascontiguousarray(self.ngram_scores, np.float32),
+            np.vstack([self.ngram_scores, zeros], dtype=np.float32),
             int(sizes.min()) if len(sizes) else 1,
             int(sizes.max(initial=0)),
             *map(float, self.norm),
@@ -77,6 +78,18 @@ class Table:
         new = self.scores_of(from_lines(lexicon.lines[len(self.tokeniser.lexicon.lines) :]))
         tokeniser = Tokeniser(self.tokeniser.table, lexicon)
         return replace(self, tokeniser=tokeniser, word_scores=np.vstack([self.word_scores, new]))
+
+    def over(self, tokeniser: Tokeniser) -> "Table":
+        """Return these scores for another tokeniser's words, so that several models can share it."""
+        pairs = tokeniser.lexicon.find(self.tokeniser.lexicon.words)[self.pairs].astype(np.int32)
+        kept = (pairs >= 0).all(axis=1)
+        return replace(
+            self,
+            tokeniser=tokeniser,
+            word_scores=self.scores_of(tokeniser.lexicon.words),
+            pairs=pairs[kept],
+            pair_scores=self.pair_scores[kept],
+        )
 
     def __matmul__(self, mixture: Scores) -> "Table":
         """Return the table whose scores are this mixture of the present ones."""

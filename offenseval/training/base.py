@@ -11,7 +11,7 @@ from offenseval_features.group import Matrix
 from offenseval_features.text.keys import Integers, find_all
 from offenseval_features.text.lexicon import MIN_COUNT
 from offenseval_features.text.ngrams import pair_key
-from offenseval_features.text.tokeniser import Tokens
+from offenseval_features.text.tokeniser import Tokeniser, Tokens
 from offenseval_features.word_group import WordGroup
 
 NEW_WORD_COST = 11.0
@@ -32,8 +32,11 @@ class BaseScores(WordGroup):
         if model.unfolded:
             names = ", ".join(group.name for group in model.unfolded)
             raise InputError(f"A base model's groups must all belong to words, unlike {names}.")
-        tokens = model.table.tokeniser.read(texts)
+        tokeniser = model.table.tokeniser
+        tokens = Tokeniser(tokeniser.table).read(texts)
         repeated = [tokens.words[word] for word in np.flatnonzero(tokens.counts() >= MIN_COUNT)]
+        spelt = tokeniser.spell(repeated)
+        repeated = [word for word, read in zip(repeated, spelt, strict=True) if word == read]
         return cls(model.table.including(repeated, NEW_WORD_COST), language)
 
     def _fit_words(self, tokens: Tokens) -> None:

@@ -1,6 +1,6 @@
 """Turn held-out scores into probabilities, and choose where the decision falls."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -9,67 +9,79 @@ from offenseval.model.scoring import probabilities
 from offenseval.svm.design import Vector
 
 # With few posts the weights stay near these: the score counts, and its strongest words do not.
-PRIOR = np.array([3.0, 0.0, 0.0])
-PRIOR_PRECISION = np.array([0.2, 2.0, 2.0])
+# The last is the intercept.
+PRIOR = np.array([3.0, 0.0, 0.0, 0.0])
+PRIOR_PRECISION = np.array([0.2, 2.0, 2.0, 0.01])
 MIN_SLOPE = 0.05
+NO_PASSAGE = 1e6  # a handicap that no passage overcomes
+HANDICAPS = (NO_PASSAGE, 0.6, 0.4, 0.2)  # in units of the margin
 LEANINGS = np.linspace(-0.3, 1.3, 33)
 SMOOTHING = np.array([1, 2, 3, 4, 3, 2, 1]) / 16
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """Logits are `evidence · weights + intercepts`. A decision takes `offsets` from them."""
+    """How evidence becomes logits. A decision first takes `offsets` from them."""
 
-    weights: Vector  # scores × 3
+    weights: Vector  # scores × (the score, the highest word, the lowest word)
     intercepts: Vector
+    handicap: float
     offsets: Vector
     positive: int | None
 
     def logits(self, evidence: Vector) -> Vector:
         """Return posts × scores."""
-        logits: Vector = np.einsum("psk,sk->ps", evidence, self.weights) + self.intercepts
-        return logits
+        logits: Vector = np.einsum("psk,sk->ps", _lifted(evidence, self.handicap), self.weights)
+        return logits + self.intercepts
 
     def predict(self, evidence: Vector) -> Vector:
         """Return the classes' numbers."""
-        chosen: Vector = probabilities(self.logits(evidence) - self.offsets, self.positive).argmax(
-            1
-        )
-        return chosen
+        shares = probabilities(self.logits(evidence) - self.offsets, self.positive)
+        return np.asarray(shares.argmax(1))
 
 
 def calibrate(
     evidence: Vector, codes: Vector, weights: Vector, positive: int | None
 ) -> tuple[Calibration, float]:
     """Fit Platt's scaling, with the strongest words beside the score. Also return its log loss."""
+    handicaps = (NO_PASSAGE,) if positive is None else HANDICAPS
+    fits = [_platt(_lifted(evidence, handicap), codes, weights, positive) for handicap in handicaps]
+    best = int(np.argmin([loss for _, _, loss in fits]))
+    slopes, intercepts, loss = fits[best]
+    calibration = Calibration(slopes, intercepts, handicaps[best], 0 * intercepts, positive)
+    offsets = _offsets(calibration.logits(evidence), codes, weights, positive)
+    return replace(calibration, offsets=offsets), loss / (weights.sum() or 1)
+
+
+def _lifted(evidence: Vector, handicap: float) -> Vector:
+    """Let the strongest passage, less the handicap, stand in for a lower sum over words."""
+    lifted = evidence[:, :, :3].copy()
+    lifted[:, :, 0] += (evidence[:, :, -1] - handicap).clip(min=0)
+    return lifted
+
+
+def _platt(
+    evidence: Vector, codes: Vector, weights: Vector, positive: int | None
+) -> tuple[Vector, Vector, float]:
+    """Return the weights and the intercepts with the least penalised log loss, and that loss."""
     width = evidence.shape[1]
     truth = np.eye(max(2, width))[codes]
     columns = slice(None) if positive is None else slice(positive, positive + 1)
+    inputs = np.dstack([evidence, np.ones((len(evidence), width))]).transpose(1, 0, 2).copy()
 
-    def unpack(values: Vector) -> Calibration:
-        return Calibration(
-            values[width:].reshape(width, 3), values[:width], np.zeros(width), positive
-        )
-
-    def loss(values: Vector) -> tuple[float, Vector]:
-        calibration = unpack(values)
-        guess = probabilities(calibration.logits(evidence), positive)
+    def loss(flat: Vector) -> tuple[float, Vector]:
+        values = flat.reshape(width, -1)
+        guess = probabilities((inputs @ values[:, :, None])[:, :, 0].T, positive)
         error = (guess - truth)[:, columns] * weights[:, None]
-        strain = (calibration.weights - PRIOR) * PRIOR_PRECISION
-        total = (strain * (calibration.weights - PRIOR)).sum() / 2 + values[:width] @ values[
-            :width
-        ] / 200
+        strain = (values - PRIOR) * PRIOR_PRECISION
+        total = (strain * (values - PRIOR)).sum() / 2
         total -= weights @ np.log(guess[np.arange(len(codes)), codes].clip(1e-300))
-        slopes = np.einsum("ps,psk->sk", error, evidence) + strain
-        return total, np.append(error.sum(0) + values[:width] / 100, slopes)
+        return total, ((error.T[:, None, :] @ inputs)[:, 0] + strain).ravel()
 
-    start = np.append(np.zeros(width), np.tile(PRIOR, width))
-    bounds = [(None, None)] * width + [(MIN_SLOPE, None), (0, None), (0, None)] * width
-    best = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B")
-    calibration = unpack(best.x)
-    offsets = _offsets(calibration.logits(evidence), codes, weights, positive)
-    calibration = Calibration(calibration.weights, calibration.intercepts, offsets, positive)
-    return calibration, float(best.fun / (weights.sum() or 1))
+    bounds = [(MIN_SLOPE, None), (0, None), (0, None), (None, None)] * width
+    best = minimize(loss, np.tile(PRIOR, width), jac=True, bounds=bounds, method="L-BFGS-B")
+    values = best.x.reshape(width, -1)
+    return values[:, :-1], values[:, -1], float(best.fun)
 
 
 def _offsets(logits: Vector, codes: Vector, weights: Vector, positive: int | None) -> Vector:

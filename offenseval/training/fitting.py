@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from offenseval.model.kernel import PASSAGE
 from offenseval.svm.design import Design, Vector
 from offenseval.svm.solver import Fit, Solver
+from offenseval.training.folding import FOLDING
 from offenseval_features.group import FeatureGroup
 
 # Chosen by cross-validation on the training files of five languages.
@@ -70,22 +72,38 @@ class Fitter:
         return scales
 
     def evidence(self, fit: Fit, rows: Vector) -> Vector:
-        """Return rows × scores × (the score, the highest word's own, the lowest word's own)."""
-        evidence = np.zeros((len(rows), len(self.targets), 3))
-        evidence[:, :, 0] = fit.decide(self.design).reshape(len(self.design), -1)[rows]
+        """Return rows × scores × the four figures that the scoring kernel combines.
+
+        They are the score, the highest and the lowest word's own, and how far the strongest
+        passage lies above the sum over words.
+        """
+        design = self.design
+        evidence = np.zeros((len(rows), len(self.targets), 4))
+        evidence[:, :, 0] = fit.decide(design).reshape(len(design), -1)[rows]
+        evidence[:, :, 3] = -np.inf
+        folding = [name for name, group in self.groups.items() if isinstance(group, FOLDING)]
+        if not folding:
+            return evidence
+        source = design.bases[folding[0]].counts
+        passage_norm = self.groups[folding[0]].norm_.of(PASSAGE)
         for score in range(len(self.targets)):
-            coef = {name: block[:, score] for name, block in fit.coef.items()}
-            for source, word_scores in self.design.word_scores(coef).items():
-                for span, chunk in self.design.parts():
-                    counts = chunk.counts[source]
-                    inside = np.flatnonzero((rows >= span.start) & (rows < span.stop))
-                    counts = counts[rows[inside] - span.start]
-                    worded = np.diff(counts.indptr) > 0
-                    own, starts = word_scores[counts.indices], counts.indptr[:-1][worded]
-                    evidence[inside[worded], score, 1] = np.maximum.reduceat(own, starts).clip(
-                        min=0
-                    )
-                    evidence[inside[worded], score, 2] = np.minimum.reduceat(own, starts).clip(
-                        max=0
-                    )
+            coef = {name: fit.coef[name][:, score] for name in folding}
+            word_scores = design.word_scores(coef)[source].astype(np.float64)
+            for span, chunk in design.parts():
+                inside = np.flatnonzero((rows >= span.start) & (rows < span.stop))
+                counts = chunk.counts[source][rows[inside] - span.start]
+                evidence[inside, score, 1:] = _peaks(word_scores[counts.indices], counts.indptr)
+            best = evidence[:, score, 3]
+            best[:] = np.where(best > 0, best / passage_norm - design.multiply(coef)[rows], -np.inf)
         return evidence
+
+
+def _peaks(own: Vector, offsets: Vector) -> Vector:
+    """Return each post's highest word, lowest word and strongest passage, or 0 for each."""
+    sizes = np.diff(offsets)
+    sums, ends = np.append(0, np.cumsum(own)), np.arange(1, len(own) + 1)
+    passages = sums[ends] - sums[np.maximum(ends - PASSAGE, np.repeat(offsets[:-1], sizes))]
+    peaks = np.zeros((len(sizes), 3))
+    stacked = np.column_stack([own, -own, passages])
+    peaks[sizes > 0] = np.maximum.reduceat(stacked, offsets[:-1][sizes > 0]).clip(min=0)
+    return peaks * [1, -1, 1]

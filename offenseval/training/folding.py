@@ -58,7 +58,7 @@ def fold(
         strongest += _strongest(name, features, weights, labels, calibration.positive)
 
     bias = fit.intercept * slopes + calibration.intercepts - calibration.offsets
-    terms = np.vstack([bias, calibration.weights[:, 1:].T / slopes])
+    terms = np.vstack([bias, calibration.weights[:, 1:].T / slopes, calibration.handicap * slopes])
     card = {"strongest": strongest}
     return Model(
         classes, calibration.positive, table, terms, calibration.offsets, tuple(unfolded), card

@@ -35,7 +35,7 @@ STAR = ord("*")  # the guise that matches any letter
 STROKE = ord("1")  # the guise that matches i and l
 
 _LEET = dict(zip("0134567892@$€£¢!|+(*#%", "o1easgtbgzaselc11tc***", strict=True))
-_MASKS = dict.fromkeys("*@$€£¢", 0) | dict.fromkeys("!|+%", NOT_LAST)
+_MASKS = dict.fromkeys("*@$€£¢|+", 0) | dict.fromkeys("!%", NOT_LAST)
 _MASKS |= dict.fromkeys("#(", NOT_FIRST | NOT_LAST)
 _APOSTROPHES = "'’‘`´ʼ"
 _ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f]")

@@ -17,6 +17,7 @@ VALUE_BITS = 22
 VALUE_MASK = 2**VALUE_BITS - 1
 CHECK_MASK = 2**41 - 1
 MAX_VALUE = VALUE_MASK - 1
+SPARSE_SLOTS = 2**18 - 1  # up to this size, a table is kept mostly empty, for speed
 
 
 @inline
@@ -43,18 +44,18 @@ def _place(key: Any) -> tuple[Any, Any]:
 def find(index: Buffer, key: int) -> int:
     """Return the value of a key, or -1."""
     slot, check = _place(key)
-    while True:
-        entry: int = index[slot & (len(index) - 1)]
-        if entry == 0:
-            return -1
-        if entry >> VALUE_BITS == check:
-            return (entry & VALUE_MASK) - 1
+    entry: int = index[slot & (len(index) - 1)]
+    # One branch, taken on collisions alone, which the processor predicts well.
+    while (entry != 0) & (entry >> VALUE_BITS != check):
         slot += 1
+        entry = index[slot & (len(index) - 1)]
+    return (entry & VALUE_MASK) - 1
 
 
 def build_index(keys: Integers, values: Integers | None = None) -> Integers:
     """Return a table for `find`. Values default to positions; a repeated key keeps its first."""
-    index = np.zeros(1 << int(2.5 * len(keys) + 1).bit_length(), np.int64)
+    room = max(2 * len(keys), min(6 * len(keys), SPARSE_SLOTS))
+    index = np.zeros(1 << room.bit_length(), np.int64)
     slots, checks = _place(keys)
     entries = checks << VALUE_BITS | (np.arange(len(keys)) if values is None else values) + 1
     # Of several writes to a slot the last stays, so the first keys go last.

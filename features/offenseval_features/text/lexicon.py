@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ from offenseval_features.text.respell import (
 )
 
 COST_STEPS = 8  # costs are stored in eighths of a nat
-COMMON_WORDS = 30_000  # only the commonest words are guessed behind a disguise
+COMMON_WORDS = 40_000  # only the commonest words are guessed behind a disguise
 MAX_WORDS = 1_000_000
 MIN_COUNT = 2
 VOCABULARY_SHARE = 0.3  # of a word's frequency, the part that comes from its rank among the vectors
@@ -68,6 +69,10 @@ class Lexicon:
         costs = np.append(self.costs, np.full(len(new), steps, np.uint8))
         costs[numbers[numbers >= 0]] = costs[numbers[numbers >= 0]].clip(max=steps)
         return Lexicon(self.lines + as_lines(new), costs, self.starred)
+
+    def only(self, kept: Integers) -> "Lexicon":
+        """Return the words that a mask keeps."""
+        return Lexicon(as_lines(list(compress(self.words, kept.tolist()))), self.costs[kept])
 
     def __len__(self) -> int:
         return len(self.costs)

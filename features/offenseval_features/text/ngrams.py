@@ -58,5 +58,5 @@ def locate_ngrams(size: int, shortest: int, longest: int) -> list[tuple[int, int
 
 @inline
 def pair_key(left: Any, right: Any) -> Any:
-    """Return the key of two words from their numbers, or of many such pairs."""
+    """Return the key of two words from their numbers, or of many such pairs. -1 is no word's."""
     return multiply_add(left + 1, MIXER, right)

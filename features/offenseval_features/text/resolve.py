@@ -49,16 +49,20 @@ from offenseval_features.text.scan import (
 )
 
 # Costs in nats, as in `respell`.
-RARE = 13.0  # a known word that costs more may be a disguise, and counts as no dearer than KNOWN
-KNOWN = 14.5
+KNOWN = 14.5  # the most that a word of the lexicon counts for
 UNKNOWN = 10.0
 UNKNOWN_PER_LETTER = 2.0
-NAME_DISCOUNT = 6.0
+NAME_DISCOUNT = 2.0  # a word with a capital may be a name, and is less readily respelt
+NAME_DISCOUNT_OF_TWO = 6.0  # many names are two words: "Dickson"
 GUISE = 2.0
 SPLIT = 7.0
 RUN_TOGETHER = 3.0
 EDGE_STARS = 5.0
+LEAST_COST = 6.0  # of a word worth splitting
 MAX_SPLIT_PIECES = 5
+MAX_EDITED = 14  # letters
+MAX_NAME = 12  # letters
+SPACE = ord(" ")
 
 
 class Reader(NamedTuple):
@@ -68,6 +72,7 @@ class Reader(NamedTuple):
     known: Buffer  # key -> word
     guesses: Guesses
     repairs: bool
+    name: int  # the word that stands for an unknown name, or -1
 
 
 class Workspace(NamedTuple):
@@ -100,11 +105,9 @@ def read_posts(
             last, after = piece, count
             flags, word = pieces[piece, FLAGS], pieces[piece, WORD]
             if reader.repairs and flags & IN_WORD and pieces[piece, KEY] != HANDLE_KEY:
-                if piece + 1 < total and _may_join(pieces, piece, reader.guesses):
+                if piece + 1 < total and _may_join(text, piece, reader.guesses, space):
                     last, after = _join(text, piece, total, reader, space, count)
-                if after == count and (
-                    word < 0 or flags & (ODD | STRETCHED) or reader.guesses.costs[word] > RARE
-                ):
+                if after == count and flags & (LETTER | MASK) and (word < 0 or flags & (ODD | STRETCHED)):
                     limit = _cost(pieces, piece, reader.guesses)
                     after = _repair(piece, piece, limit, reader, space, count)
             if after == count:
@@ -121,6 +124,8 @@ def _keep(piece: int, first: int, reader: Reader, space: Workspace, count: int) 
     cut, size = pieces[piece, CUT], pieces[piece, SIZE]
     if pieces[piece, FLAGS] & HANDLE:
         key, word, cut, size = HANDLE_KEY, find(reader.known, HANDLE_KEY), HANDLE_CUT, HANDLE_SIZE
+    elif word < 0 and size <= MAX_NAME and pieces[piece, FLAGS] & (NAME | ODD) == NAME:
+        word = reader.name
     # Fifty handles or emoji in a row say no more than two.
     if (
         reader.repairs
@@ -153,10 +158,23 @@ def _adjacent(pieces: Buffer, piece: int, max_gap: int) -> bool:
 
 
 @inline
-def _may_join(pieces: Buffer, piece: int, guesses: Guesses) -> bool:
+def _may_join(text: Buffer, piece: int, guesses: Guesses, space: Workspace) -> bool:
+    """Rule out most neighbours cheaply."""
+    pieces = space.pieces
+    if pieces[piece, SIZE] + pieces[piece + 1, SIZE] == 2:
+        return _adjacent(pieces, piece, 3)
     both = _cost(pieces, piece, guesses) + _cost(pieces, piece + 1, guesses)
-    letters = pieces[piece, SIZE] + pieces[piece + 1, SIZE] == 2
-    return (both > SPLIT + 7.0 or letters) and _adjacent(pieces, piece, 3)
+    if both <= SPLIT + LEAST_COST or not _adjacent(pieces, piece, 1):
+        return False
+    key = extend_by(pieces[piece, KEY], space.chars, pieces[piece + 1, CUT], pieces[piece + 1, SIZE])
+    return bool(text[pieces[piece, END]] > SPACE or find(guesses.common, key) >= 0)
+
+
+@inline
+def _begins_letters(text: Buffer, pieces: Buffer, piece: int) -> bool:
+    """Say whether a new run of single letters starts here, as after the "a" of "a b-i-t"."""
+    singles = pieces[piece, SIZE] + pieces[piece + 1, SIZE] == 2
+    return bool(singles and text[pieces[piece, END]] != text[pieces[piece - 1, END]])
 
 
 @step
@@ -186,23 +204,15 @@ def _join(
         if after > count:
             return last, after
 
-    # A word split in places: "mot herfuc ker".
-    word, taken, gain = -1, first, 0.0
-    last, apart, key = first, _cost(pieces, first, guesses), pieces[first, KEY]
-    while last + 1 < min(total, first + MAX_SPLIT_PIECES) and _adjacent(pieces, last, 1):
-        last += 1
-        apart += _cost(pieces, last, guesses)
-        key = extend_by(key, space.chars, pieces[last, CUT], pieces[last, SIZE])
-        found = find(guesses.common, key)
-        if found < 0:
-            break
-        if found != PREFIX and apart - guesses.costs[found] - SPLIT > gain:
-            word, taken, gain = found, last, apart - guesses.costs[found] - SPLIT
+    # A word split in places, unless its second piece belongs better to the next: "that s hit".
+    word, taken, gain = _unsplit(text, first, total, guesses, space)
+    if word >= 0 and _unsplit(text, taken, total, guesses, space)[2] > gain:
+        return first, count
 
     # A dash or a dot in a letter's place: "f-ck".
     head, size = pieces[first, SIZE], pieces[first, SIZE] + pieces[first + 1, SIZE]
     signs = (pieces[first, FLAGS] | pieces[first + 1, FLAGS]) & DIGIT
-    if word < 0 and gap == 1 and mark > 32 and 3 <= size <= 8 and not signs:
+    if word < 0 and gap == 1 and mark > SPACE and 3 <= size <= 8 and not signs:
         for place in range(size):
             guise = guise_of(space.chars[pieces[first, CUT] + place])
             space.plain[place + (place >= head)] = guise
@@ -216,6 +226,28 @@ def _join(
         return first, count
     put(space.tokens, count, -1, word, 0, 0, pieces[first, START], pieces[taken, END])
     return taken, count + 1
+
+
+@inline
+def _unsplit(
+    text: Buffer, first: int, total: int, guesses: Guesses, space: Workspace
+) -> tuple[int, int, float]:
+    """Join "mot herfuc ker". Return the word or -1, the last piece taken, and the cost saved."""
+    pieces = space.pieces
+    word, taken, gain = -1, first, 0.0
+    last, apart, key = first, _cost(pieces, first, guesses), pieces[first, KEY]
+    while last + 1 < min(total, first + MAX_SPLIT_PIECES) and _adjacent(pieces, last, 1):
+        last += 1
+        if last + 1 < total and _begins_letters(text, pieces, last):
+            break
+        apart += _cost(pieces, last, guesses)
+        key = extend_by(key, space.chars, pieces[last, CUT], pieces[last, SIZE])
+        found = find(guesses.common, key)
+        if found < 0:
+            break
+        if found != PREFIX and apart - guesses.costs[found] - SPLIT > gain:
+            word, taken, gain = found, last, apart - guesses.costs[found] - SPLIT
+    return word, taken, gain
 
 
 @step
@@ -251,18 +283,20 @@ def _repair(
     else:
         word = -1
 
-    if not flags & HANDLE:
-        if flags & NAME and word < 0 and not (odd or spaced):
-            limit -= NAME_DISCOUNT
-        for edit in range(1 + strange if size >= 4 and not (stars or spaced) else 0):
+    if strange and not flags & HANDLE:
+        name = flags & NAME != 0 and word < 0 and not (odd or spaced)
+        limit -= NAME_DISCOUNT * name
+        for edit in range(2 if 4 <= size <= MAX_EDITED and not (stars or spaced) else 0):
             found, cost = by_edit(plain, size, edit == 0, guesses)
             if cost + price < limit:
                 word, limit = found, cost + price
         bound = limit - price - RUN_TOGETHER * (not spaced)
-        if strange and size >= 4 - spaced:
+        if size >= 4 - spaced:
             cost = by_parts(plain, chars, cut, size, bound, guesses, space.totals, space.path)
             if cost < bound:
-                return _put_parts(size, start, end, space, count)
+                after = _put_parts(size, start, end, space, count)
+                if not name or after - count > 2 or cost < bound - NAME_DISCOUNT_OF_TWO + NAME_DISCOUNT:
+                    return after
 
     if word < 0:
         return count

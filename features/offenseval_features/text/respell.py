@@ -23,7 +23,7 @@ ADDED_LETTER = 7.5
 PER_WORD = 1.5  # for each word of several run together
 SKIPPED_SIGN = 2.5
 # A rare short word fits inside too many names, as "al" does in "Shital".
-MAX_COST_OF_SHORT = (0.0, 7.0, 8.5, 10.5)
+MAX_COST_OF_SHORT = (0.0, 7.0, 8.5, 11.25)
 
 LETTER_I, LETTER_L, LETTER_U, LETTER_V = map(ord, "iluv")
 
@@ -151,8 +151,9 @@ def by_parts(
         so_far = totals[start]
         if so_far >= limit:
             continue
-        if not chars[cut + start] & LETTER and so_far + SKIPPED_SIGN < totals[start + 1]:
-            totals[start + 1] = so_far + SKIPPED_SIGN
+        skip = 0.0 if start and chars[cut + start] == chars[cut + start - 1] else SKIPPED_SIGN
+        if not chars[cut + start] & LETTER and so_far + skip < totals[start + 1]:
+            totals[start + 1] = so_far + skip
             path[start + 1, 0], path[start + 1, 1] = start, -1
         key = has_letter = 0
         for end in range(start + 1, size + 1):

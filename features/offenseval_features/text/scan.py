@@ -37,6 +37,8 @@ HANDLE_CUT, HANDLE_SIZE, HANDLE_KEY = 0, 5, key_of("@user")
 LINK_CUT, LINK_SIZE, LINK_KEY = 5, 3, key_of("url")
 
 AT, AMPERSAND, APOSTROPHE, COLON, DOT, HASH, SEMICOLON, SLASH, UNDERSCORE = map(ord, "@&':.#;/_")
+OPENING, CLOSING = map(ord, "()")
+MAX_ASIDE = 200  # characters between brackets
 SCHEMES = tuple(map(key_of, ("http", "https", "ftp")))
 DOMAINS = tuple(map(key_of, ("com", "org", "net", "edu", "gov")))
 ENTITIES = tuple(map(key_of, ("amp", "lt", "gt", "quot", "apos", "nbsp")))
@@ -117,6 +119,8 @@ def scan(
 
         if flags & MASK:
             lead, trail = _punctuation(chars, cut, used - cut)
+            if lead and chars[cut + lead - 1] & CODE == OPENING and trail < used - cut - lead:
+                lead -= not _is_closed(text, at, stop)
             start, end, used = start + lead, end - trail, used - lead - trail
             if used == cut:
                 continue
@@ -175,6 +179,15 @@ def _punctuation(chars: Buffer, cut: int, size: int) -> tuple[int, int]:
         lead += 1
         trail += 1
     return lead, trail
+
+
+@step
+def _is_closed(text: Buffer, at: int, stop: int) -> bool:
+    """Say whether a bracket is closed soon. If not, it may stand for a c."""
+    limit = min(stop, at + MAX_ASIDE)
+    while at < limit and text[at] != CLOSING:
+        at += 1
+    return at < limit
 
 
 @step

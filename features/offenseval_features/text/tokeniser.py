@@ -17,13 +17,19 @@ from offenseval_features.text.characters import (
     language_code,
     pack,
 )
-from offenseval_features.text.keys import MAX_VALUE, Integers, code_points, gather
-from offenseval_features.text.lexicon import Lexicon
+from offenseval_features.text.keys import MAX_VALUE, Integers, code_points, find, gather, key_of
+from offenseval_features.text.lexicon import COST_STEPS, Lexicon
 from offenseval_features.text.resolve import Reader, Workspace, read_posts
 from offenseval_features.text.scan import COLUMNS, CUT, KEY, MAX_WORD, PLACEHOLDERS, SIZE, WORD
 
+ARRAYS = ("characters", "lexicon", "costs", "starred")  # that `export` returns
 BATCH_CHARACTERS = 200_000  # the buffers of a batch stay in the processor's cache
 MIN_STARRED = 3  # uses behind stars that make a word a favourite for them
+# Where nearly every English word is known, an unknown one with a capital is a name, and the rude
+# letters that it may hold mean nothing.
+WIDE_VOCABULARY = 100_000
+RARE_COST, EVERYDAY_COST = 13.0, 10.25  # nats
+UNKNOWN_NAME, UNKNOWN_NAME_COST = "@name", 12.0
 
 _per_thread = threading.local()
 
@@ -92,18 +98,51 @@ class Tokeniser:
         plain = plain_tokeniser(language)
         tokens = plain.read(texts)
         counts = tokens.counts()
-        spelt = [word for word in dict.fromkeys(plain.spell(vocabulary)) if word]
-        lexicon = Lexicon.learn(tokens.words, counts, spelt)
+        # Each normal form, with the commonest of its spellings in the vocabulary.
+        spellings: dict[str, str] = {}
+        for word, spelling in zip(plain.spell(vocabulary), vocabulary, strict=True):
+            spellings.setdefault(word, spelling)
+        spellings.pop("", None)
+        learnt = cls(plain.table, Lexicon.learn(tokens.words, counts, list(spellings)))
+        if language_code(language) == "en" and len(spellings) >= WIDE_VOCABULARY:
+            lexicon = learnt._without_disguises(spellings)
+            learnt = cls(plain.table, lexicon.including([UNKNOWN_NAME], UNKNOWN_NAME_COST))
+        return cls(plain.table, replace(learnt.lexicon, starred=learnt._starred(tokens, counts)))
 
-        starred = [
-            (word, count)
+    def _without_disguises(self, spellings: Mapping[str, str]) -> Lexicon:
+        """Drop the rare words that are everyday ones misspelt or run together.
+
+        A wide vocabulary holds many, and only an unknown word is respelt. A word of two parts
+        stays, since its meaning may be its own, as with "foolproof".
+        """
+        lexicon = self.lexicon
+        is_rare = lexicon.costs > RARE_COST * COST_STEPS
+        rare, common = np.flatnonzero(is_rare), lexicon.only(~is_rare)
+        words = [lexicon.words[number] for number in rare.tolist()]
+        parts = Tokeniser(self.table, common).read([spellings.get(word, word) for word in words])
+        numbers = common.find(parts.words)
+        everyday = (numbers >= 0) & (common.costs[numbers] < EVERYDAY_COST * COST_STEPS)
+        sizes = np.diff(parts.offsets)
+        found = np.diff(np.append(0, np.cumsum(everyday[parts.ids]))[parts.offsets])
+        kept = np.ones(len(lexicon), bool)
+        for row in np.flatnonzero((found == sizes) & (sizes > 0)).tolist():
+            word, first = words[row], parts.words[parts.ids[parts.offsets[row]]]
+            # With a letter added, a word is too often another real one, as "asus" is.
+            misspelt = word[0] == first[0] and set(word) == set(first)
+            kept[rare[row]] = sizes[row] == 2 or (sizes[row] == 1 and not misspelt)
+        return lexicon.only(kept)
+
+    def _starred(self, tokens: Tokens, counts: Integers) -> Integers:
+        """Return the words that these posts most often write with a star or two."""
+        starred = {
+            word: count
             for word, count in zip(tokens.words, counts.tolist(), strict=True)
             if "*" in word.strip("*") and 2 * word.count("*") < len(word)
-        ]
-        guessed = cls(plain.table, lexicon).spell([word for word, _ in starred])
-        uses = np.bincount(lexicon.find(guessed) + 1, [count for _, count in starred])[1:]
+        }
+        guessed = self.lexicon.find(self.spell(list(starred)))
+        uses = np.bincount(guessed + 1, list(starred.values()))[1:]
         favourites = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses >= MIN_STARRED)]
-        return cls(plain.table, replace(lexicon, starred=favourites.astype(np.int32)))
+        return favourites.astype(np.int32)
 
     def read(self, texts: Sequence[str]) -> Tokens:
         """Tokenise posts."""
@@ -154,25 +193,26 @@ class Tokeniser:
     @cached_property
     def _reader(self) -> Reader:
         lexicon = self.lexicon
-        return Reader(self.table, lexicon.index, lexicon.guesses(self.table), len(lexicon) > 0)
+        name = find(lexicon.index.data, key_of(UNKNOWN_NAME))
+        guesses = lexicon.guesses(self.table)
+        return Reader(self.table, lexicon.index, guesses, len(lexicon) > 0, name)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tokeniser, (self.table, self.lexicon)
 
     def export(self) -> dict[str, NDArray[Any]]:
         """Return the rules and the lexicon as plain arrays."""
-        return {
-            "characters": pack(self.table),
-            "lexicon": np.frombuffer(self.lexicon.lines.encode(), np.uint8),
-            "costs": self.lexicon.costs,
-            "starred": self.lexicon.starred,
-        }
+        lexicon = self.lexicon
+        lines = np.frombuffer(lexicon.lines.encode(), np.uint8)
+        arrays = pack(self.table), lines, lexicon.costs, lexicon.starred
+        return dict(zip(ARRAYS, arrays, strict=True))
 
     @classmethod
     def restore(cls, arrays: Mapping[str, NDArray[Any]]) -> "Tokeniser":
         """Undo `export`."""
-        table = pack(arrays["characters"].astype(np.int64, casting="equiv"))
-        lexicon = Lexicon(arrays["lexicon"].tobytes().decode(), arrays["costs"], arrays["starred"])
+        characters, lines, costs, starred = (arrays[name] for name in ARRAYS)
+        table = pack(characters.astype(np.int64, casting="equiv"))
+        lexicon = Lexicon(lines.tobytes().decode(), costs, starred)
         # The kernels check no bounds.
         sizes = lexicon.strings.sizes()
         if not (
