@@ -1,14 +1,14 @@
 """A Dask cluster, through joblib's back end. Its workers share no disk with this machine."""
 
+import asyncio
 import io
 import logging
 import pickle
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager
-from importlib.metadata import version
+from concurrent.futures import CancelledError, Future, InvalidStateError
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import cloudpickle
@@ -16,6 +16,7 @@ import distributed
 from joblib._dask import DaskDistributedBackend
 
 from offenseval_features.exceptions import InputError
+from offenseval_features.storage import code_digest
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +29,8 @@ class Cluster:
 
     def __init__(self, client: Any, address: str) -> None:
         self.client, self.address = client, address
-        self._checked = False
+        self._checked: set[str] = set()
+        self._pending: set[Future[Any]] = set()
 
     @classmethod
     @contextmanager
@@ -45,7 +47,12 @@ class Cluster:
         except (OSError, ValueError, TypeError) as error:
             raise InputError(refusal.format(address, error)) from error
         with client:
-            yield cls(client, address)
+            cluster, ended = cls(client, address), threading.Event()
+            threading.Thread(target=cluster._watch, args=(ended,), daemon=True).start()
+            try:
+                yield cluster
+            finally:
+                ended.set()
 
     def cores(self) -> int:
         """Return the number of the workers' threads, once there is a worker."""
@@ -59,8 +66,7 @@ class Cluster:
                     f"`dask worker {self.address} --nthreads 1`."
                 ) from error
             threads = self.client.nthreads()
-        if not self._checked:
-            self._require_this_version()
+        self._require_this_code(threads.keys() - self._checked)
         return sum(threads.values())
 
     def send(self, work: Callable[[Any], Any]) -> Any:
@@ -77,15 +83,33 @@ class Cluster:
 
     def backend(self) -> Any:
         """Return a back end for one call of `joblib.Parallel`."""
-        return _Backend(client=self.client)
+        return _Backend(self.client, self._pending)
 
-    def _require_this_version(self) -> None:
-        ours = version("offenseval")
-        for worker, theirs in self.client.run(version, "offenseval", on_error="return").items():
-            if theirs != ours:
-                found = f"offenseval {theirs}" if isinstance(theirs, str) else "no offenseval"
-                raise InputError(f"The worker {worker} has {found}. Install {ours} on each worker.")
-        self._checked = True
+    def _require_this_code(self, workers: set[str]) -> None:
+        """Other code would give other features, with no error."""
+        if not workers:
+            return
+
+        def identify() -> str:  # a local function is sent whole, so any worker can run it
+            from offenseval_features.storage import code_digest
+
+            return code_digest()
+
+        found = self.client.run(identify, workers=list(workers), on_error="return")
+        for worker, theirs in found.items():
+            if theirs != code_digest() and not isinstance(theirs, OSError):  # or it has just left
+                raise InputError(
+                    f"The worker {worker} lacks offenseval, or has another version of it. Install "
+                    "this one on each worker, and restart them."
+                )
+        self._checked |= workers
+
+    def _watch(self, ended: threading.Event) -> None:
+        """Dask never answers for a task whose result was on its way when the scheduler went."""
+        while not ended.wait(1):
+            for future in list(self._pending) if self.client.status != "running" else ():
+                with suppress(InvalidStateError):
+                    future.set_exception(ConnectionError())
 
 
 class _Packer(cloudpickle.Pickler):
@@ -116,14 +140,23 @@ class _Parcel:
 class _Backend(DaskDistributedBackend):
     """joblib's own waits for ever for a task that Dask has given up on. This one raises."""
 
+    def __init__(self, client: Any, pending: set[Future[Any]]) -> None:
+        super().__init__(client=client)
+        self._pending = pending
+
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        return n_jobs  # of a cluster with one core left, joblib would do the work here
+
     def submit(self, func: Any, callback: Any = None) -> Any:
         future = super().submit(func, lambda result: None)
+        self._pending.add(future)
+        future.add_done_callback(self._pending.discard)
         future.add_done_callback(callback)
         return future
 
     def retrieve_result_callback(self, future: Future[Any]) -> Any:
         outcome = future.exception() or future.result()
-        if isinstance(outcome, BaseException):
+        if future.exception() or isinstance(outcome, CancelledError | asyncio.CancelledError):
             raise InputError(
                 f"The cluster lost a task ({type(outcome).__name__}). See that the scheduler runs "
                 "and that its workers have enough memory, then run this again to go on."

@@ -1,11 +1,14 @@
 """The cache folder, and files that appear whole or not at all."""
 
 import errno
+import hashlib
 import os
 import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -69,6 +72,16 @@ def cached(section: str, name: str, build: Callable[[Path], object]) -> Path:
                 with new_entry(section, name) as partial:
                     build(partial)
     return path
+
+
+@cache
+def code_digest() -> str:
+    """Return a name for the source of both packages, on which computed results depend."""
+    digest = hashlib.sha256()
+    for spec in filter(None, map(find_spec, ("offenseval_features", "offenseval"))):
+        for path in sorted(Path(str(spec.origin)).parent.rglob("*.py"), key=Path.as_posix):
+            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
 
 
 def mark_used(path: Path) -> None:

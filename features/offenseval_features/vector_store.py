@@ -50,6 +50,13 @@ class VectorStore:
     def __reduce__(self) -> tuple[Any, ...]:
         return load_vectors, (self.source,)  # another machine has a cache of its own
 
+    def reduce_with_files(self) -> tuple[Any, ...]:
+        """Pickle for a cluster's worker, which can download a named set but has no user's file."""
+        if self.source in VECTORS:
+            return self.__reduce__()
+        files = {path.name: path.read_bytes() for path in self.folder.iterdir()}
+        return _receive, (self.source, self.folder.name, files)
+
 
 def load_vectors(source: str | Path) -> VectorStore:
     """Return a named set of vectors, or those of a GloVe, word2vec or fastText file."""
@@ -71,6 +78,15 @@ def load_vectors(source: str | Path) -> VectorStore:
 @cache
 def _open(source: str, folder: Path) -> VectorStore:
     return VectorStore(source, folder)
+
+
+def _receive(source: str, name: str, files: Mapping[str, bytes]) -> VectorStore:
+    def write(folder: Path) -> None:
+        folder.mkdir()
+        for file, content in files.items():
+            (folder / file).write_bytes(content)
+
+    return _open(source, cached("vectors", name, write))
 
 
 def _from_spacy(name: str, folder: Path) -> None:

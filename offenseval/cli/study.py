@@ -40,12 +40,13 @@ _SETTING = (
     ),
     options.seed,
     options.jobs,
+    options.scheduler,
     options.form,
 )
 
 
 def setting(function: Function) -> Function:
-    """Add the options of `offenseval.study.setting.Setting`, with `--jobs` and `--format`."""
+    """Add the options of `offenseval.study.setting.Setting`, and of where and how it runs."""
     for option in reversed(_SETTING):
         function = option(function)
     return function

@@ -10,7 +10,6 @@ import inspect
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -21,10 +20,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
-import offenseval_features
 from offenseval.svm.extraction import Chunk, Words
 from offenseval_features.group import FeatureGroup
-from offenseval_features.storage import cache_folder, mark_used, new_entry
+from offenseval_features.storage import cache_folder, code_digest, mark_used, new_entry
 
 Entry = tuple[dict[str, NDArray[Any]], Any]  # arrays, and a JSON value that describes them
 
@@ -39,7 +37,7 @@ def digest(*values: Any) -> str:
 def digest_of_groups(groups: Mapping[str, Any]) -> str:
     """Return a name for fitted groups, and for the code that computes their features."""
     states = [(name, _source_of(type(group)), _state(group)) for name, group in groups.items()]
-    return digest(_code(), states)
+    return digest(code_digest(), [version(name) for name in LIBRARIES], states)
 
 
 def digest_of_posts(before: str, texts: list[str]) -> str:
@@ -126,10 +124,3 @@ def _source_of(kind: type) -> str:
     with suppress(OSError, TypeError):
         return kind.__qualname__ + Path(inspect.getfile(kind)).read_bytes().hex()
     return kind.__qualname__
-
-
-@cache
-def _code() -> str:
-    folders = Path(offenseval_features.__file__).parent, Path(__file__).parent
-    sources = [path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py"))]
-    return digest(sources, [version(name) for name in LIBRARIES])
