@@ -1,6 +1,7 @@
 """The `glove` and `word2vec` groups: document vectors."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from offenseval_features.exceptions import InputError
 from offenseval_features.group import Arrays, Matrix
 from offenseval_features.text.keys import Integers
 from offenseval_features.text.tokeniser import Tokeniser, Tokens, plain_tokeniser
-from offenseval_features.vector_store import load_vectors
+from offenseval_features.vector_store import VectorStore, load_vectors
 from offenseval_features.word_group import WordGroup
 
 VOCABULARY = 400_000  # of a larger set of vectors, the words that a lexicon takes in
@@ -48,11 +49,7 @@ class DocumentVectors(WordGroup):
 
     def _fit_words(self, tokens: Tokens | None) -> None:
         self.store_ = load_vectors(self.vectors)
-        # The tokeniser rewrites accents and letter forms, so such words are filed that way too.
-        words = self.store_.words[:VOCABULARY]
-        rows = [row for row, word in enumerate(words) if not word.isascii()][::-1]
-        spelt = plain_tokeniser(self.language).spell([words[row] for row in rows])
-        self._respelt = dict(zip(spelt, rows, strict=True))
+        self._respelt = _respelt(self.store_, self.language)
 
     def word_features(self, words: list[str]) -> tuple[Integers, Matrix]:
         rows = self.store_.rows(words)
@@ -76,3 +73,12 @@ class DocumentVectors(WordGroup):
         self._fit_words(None)
         if self.store_.checksum != str(arrays["checksum"]):
             raise InputError(f"The vectors at {self.vectors} are not those that were trained on.")
+
+
+@lru_cache(8)
+def _respelt(store: VectorStore, language: str) -> dict[str, int]:
+    """The tokeniser rewrites accents and letter forms, so such words are filed that way too."""
+    words = store.words[:VOCABULARY]
+    rows = [row for row, word in enumerate(words) if not word.isascii()][::-1]
+    spelt = plain_tokeniser(language).spell([words[row] for row in rows])
+    return dict(zip(spelt, rows, strict=True))

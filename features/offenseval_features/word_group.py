@@ -17,6 +17,7 @@ from offenseval_features.text.keys import Integers
 from offenseval_features.text.norms import Norm, norm_named
 from offenseval_features.text.tokeniser import Tokeniser, Tokens, plain_tokeniser
 from offenseval_features.texts import as_texts
+from offenseval_features.word_sums import places_of, sum_features
 
 
 class WordGroup(FeatureGroup):
@@ -52,14 +53,22 @@ class WordGroup(FeatureGroup):
 
     def fit_tokens(self, tokeniser: Tokeniser, tokens: Tokens) -> Self:
         """Fit on posts that `tokeniser` has read."""
-        self.tokeniser_ = tokeniser
-        self.norm_: Norm = norm_named(self.norm)
-        self._fit_words(tokens)
+        self._adopt(tokeniser, tokens)
         self.scale_ = 1.0
         if self.scale:
             sample = tokens.every(max(1, len(tokens) // SCALING_POSTS))
             self.scale_ = 1 / (spread(self._block(sample)) or 1.0)
         return self
+
+    def _adopt(self, tokeniser: Tokeniser, tokens: Tokens) -> None:
+        self.tokeniser_ = tokeniser
+        self.norm_: Norm = norm_named(self.norm)
+        self._fit_words(tokens)
+
+    def _fit_block(self, texts: list[str]) -> Matrix:
+        tokeniser = self.learn_tokeniser(texts)
+        self._adopt(tokeniser, tokens := tokeniser.read(texts))
+        return self._block(tokens)
 
     def counts(self, tokens: Tokens) -> Matrix:
         """Return posts × words, where each use of a word counts for one over the post's norm."""
@@ -74,8 +83,7 @@ class WordGroup(FeatureGroup):
 
     def _block(self, tokens: Tokens) -> Matrix:
         rows, features = self.word_features(tokens.words)
-        counts = self.counts(tokens)
-        block = (counts if len(rows) == len(tokens.words) else counts[:, rows]) @ features
+        block = sum_features(self.counts(tokens), places_of(rows, len(tokens.words)), features)
         pairs = self.pair_features(tokens)
         return block if pairs is None else block + pairs
 

@@ -20,6 +20,7 @@ from offenseval_features.text.keys import Integers
 from offenseval_features.text.tokeniser import Tokeniser, Tokens
 from offenseval_features.text_column import TextColumn
 from offenseval_features.word_group import WordGroup
+from offenseval_features.word_sums import places_of, sum_features
 from offenseval_features.workers import share
 
 __all__ = ["Basis", "Chunk", "Design", "Vector", "fit_groups", "fitting_sample"]
@@ -76,17 +77,8 @@ class Basis:
             rows.append(start + present)
             blocks.append((features * np.float32(group.scale_)).astype(np.float32, copy=False))
         stacked = sparse.vstack(blocks, "csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
-        present, places = np.concatenate(rows), np.full(len(words), -1, np.int32)
-        places[present] = np.arange(len(present))
-        return cls(counts, present, stacked, places)
-
-    def of_posts(self, counts: Matrix) -> Matrix:
-        """Return the features of posts, at a cost that the vocabulary's size adds nothing to."""
-        if not len(self.rows):
-            return counts[:, :0] @ self.features
-        places = self.places[counts.indices]
-        entries = (counts.data * (places >= 0), places.clip(min=0), counts.indptr)
-        return sparse.csr_matrix(entries, (counts.shape[0], len(self.rows))) @ self.features
+        present = np.concatenate(rows)
+        return cls(counts, present, stacked, places_of(present, len(words)))
 
 
 @dataclass(frozen=True)
@@ -194,7 +186,7 @@ class Design:
         for name in names:
             terms = [chunk.direct[name][rows]] if name in chunk.direct else []
             if basis := self.bases.get(name):
-                terms.append(basis.of_posts(counts[basis.counts]))
+                terms.append(sum_features(counts[basis.counts], basis.places, basis.features))
             blocks.append(sum(terms[1:], terms[0]))
         return blocks
 
