@@ -70,6 +70,13 @@ def find_changes(
     return table
 
 
+def _column_names(bench: Bench, name: str) -> list[str]:
+    """A user's own transformer need not name its columns."""
+    if hasattr(group := bench.groups[name], "get_feature_names_out"):
+        return list(group.get_feature_names_out())
+    return [f"column {number}" for number in range(bench.design.widths[name])]
+
+
 def _movers(
     bench: Bench,
     groups: tuple[str, ...],
@@ -82,7 +89,7 @@ def _movers(
     """Return, for each changed post, the groups' features that push it most, and their total."""
     if not len(places):
         return [], np.zeros(0)
-    names = np.concatenate([bench.groups[name].get_feature_names_out() for name in groups])
+    names = np.concatenate([_column_names(bench, name) for name in groups])
     block = sparse.csr_matrix(bench.blocks(texts, groups).matrix())
     # The intercept takes up what all posts have, so a feature counts by how far it is from that.
     usual = np.asarray(bench.blocks(typical, groups).matrix().mean(axis=0)).ravel()

@@ -68,3 +68,15 @@ def test_a_models_mistakes_come_surest_first(folder):
 def test_a_mistake_gets_one_message(arguments, message):
     result = invoke(*arguments)
     assert result.exit_code == 2 and message in result.stderr
+
+
+def test_a_users_transformer_needs_no_column_names(folder, monkeypatch):
+    (folder / "own_group.py").write_text(
+        "from sklearn.base import BaseEstimator\n"
+        "class Finger(BaseEstimator):\n"
+        "    def fit(self, texts): return self\n"
+        "    def transform(self, texts): return [[float('🖕' in text)] for text in texts]\n"
+    )
+    monkeypatch.syspath_prepend(folder)
+    table = errors.run(group="own_group:Finger", base=["lexical"], train="train.csv", dev="dev.csv")
+    assert table["features"].str.startswith("column 0 +").tolist() == [True, True]
