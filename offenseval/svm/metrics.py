@@ -80,12 +80,19 @@ def _tally(*columns: Labels) -> tuple[NDArray[np.intp], NDArray[np.intp], "pd.In
     lengths = [len(column) for column in columns]
     if len(set(lengths)) > 1 or not lengths[0]:
         raise InputError(f"Expected as many predictions as gold labels, and some; got {lengths}.")
-    coded = [pd.factorize(pd.Series(column), use_na_sentinel=False) for column in columns]
+    coded = list(map(_factorize, columns))
     classes = pd.Index(sorted({label for _, found in coded for label in found}))
     shape = (len(classes),) * len(columns)
     numbers = tuple(classes.get_indexer(found)[codes] for codes, found in coded)
     cells, counts = np.unique(np.ravel_multi_index(numbers, shape), return_counts=True)
     return np.array(np.unravel_index(cells, shape)), counts, classes
+
+
+def _factorize(labels: Labels) -> tuple[Any, Any]:
+    if isinstance(labels, np.ndarray) and labels.dtype.kind == "U":  # pandas would box each one
+        found = np.unique(labels)
+        return found.searchsorted(labels), found.tolist()
+    return pd.factorize(pd.Series(labels), use_na_sentinel=False)
 
 
 def _macro_f1(

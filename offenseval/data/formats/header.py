@@ -60,6 +60,8 @@ def find_header(
         return None
     best: tuple[int, int, int] | None = None
     for at, row in enumerate(rows):
+        if not _only_a_title_above(widths, at, len(row)):  # even if every name were known
+            continue
         count = sum(columns.key(_name(cell, known)) in known for cell in row if len(cell) < 200)
         if count < 2 and headless and re.search(r"\d", "".join(row)):
             continue
@@ -80,7 +82,7 @@ def find_header(
 
 def filled(row: Row) -> int:
     """Count the cells that hold something."""
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
 def _only_a_title_above(widths: list[int], at: int, known: int) -> bool:
@@ -89,6 +91,8 @@ def _only_a_title_above(widths: list[int], at: int, known: int) -> bool:
 
 
 def _name(cell: str, known: Collection[str]) -> str:
+    if "  " not in cell:
+        return cell.strip()
     # The Danish test file's header has a stray name, after spaces, for a column that it lacks.
     parts = re.split(r" {2,}", cell.strip())
     stray = columns.key(cell) not in known and all(columns.key(part) in known for part in parts)
