@@ -79,7 +79,7 @@ class WordGroup(FeatureGroup):
 
     def shares(self, tokens: Tokens) -> NDArray[np.float32]:
         """Return one over each post's norm."""
-        return (1 / self.norm_.of(np.diff(tokens.offsets))).astype(np.float32)
+        return np.asarray(1 / self.norm_.of(np.diff(tokens.offsets)), np.float32)
 
     def _block(self, tokens: Tokens) -> Matrix:
         rows, features = self.word_features(tokens.words)

@@ -19,6 +19,8 @@ from offenseval_features.progress import track
 from offenseval_features.text_column import TextColumn
 from offenseval_features.workers import distribute
 
+LARGE_CHAIN = 6  # fits; on a large design a cold start costs little more, and more cores can help
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -60,6 +62,8 @@ class Bench:
         self.groups, self.task = groups, task
         self.design = Design.build(groups, texts)
         self.supervision = posts.drop(columns=["id", "text"])
+        if "label" in posts:  # each fit then gets references to a few strings
+            self.supervision["label"] = self.supervision["label"].astype("category")
 
     def blocks(self, texts: Iterable[str], groups: Iterable[str] | None = None) -> Design:
         """Return the blocks of other posts."""
@@ -71,6 +75,10 @@ class Bench:
         Chains are independent, so the result is the same on any number of cores.
         """
         chains = list(filter(None, chains))
+        if self.design.name is not None:
+            chains = [
+                c[at : at + LARGE_CHAIN] for c in chains for at in range(0, len(c), LARGE_CHAIN)
+            ]
         work = partial(_fit_chain, self.design, self.supervision, self.task)
         done = track(distribute(work, chains, threads=True), "Fitting", len(chains))
         return {trial: fit for fits in done for trial, fit in fits.items()}

@@ -53,7 +53,9 @@ class Fit:
     def predict(self, design: Design) -> Vector:
         """Return the labels."""
         scores = self.decide(design)
-        return self.classes[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
+        places = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)
+        labels: Vector = self.classes[places]
+        return labels
 
 
 @dataclass

@@ -78,7 +78,8 @@ def read(section: str, name: str) -> Entry | None:
 
 def write_chunk(name: str, chunk: Chunk, new_words: Words) -> None:
     """Store a chunk, with the words that no chunk before it has."""
-    arrays, shapes = {}, {}
+    arrays: dict[str, NDArray[Any]] = {}
+    shapes = {}
     for key, matrix in _matrices(chunk):
         shapes[key] = matrix.shape
         if sparse.issparse(matrix):
