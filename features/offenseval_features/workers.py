@@ -146,14 +146,14 @@ one_blas_thread = _OneBlasThread()
 def _through_joblib(
     work: Any, parts: Iterable[Any], cores: int, backend: Callable[[], Any]
 ) -> Iterator[Any]:
-    """joblib would run ahead of a slow reader, so it gets one window while the last is read."""
+    """joblib would run ahead of a slow reader, so it is given the parts in two open windows."""
     from joblib import Parallel, delayed
 
     remaining = iter(parts)
     windows: deque[Generator[Any, None, None]] = deque()
     try:
         # As bytes, a part travels inside its task, so a worker that dies takes no only copy along.
-        while window := list(map(pickle.dumps, islice(remaining, AHEAD * cores))):
+        while window := list(map(pickle.dumps, islice(remaining, cores))):
             # With one job, joblib would stay in this process.
             parallel = Parallel(max(cores, 2), backend(), return_as="generator", batch_size=1)
             windows.append(parallel(delayed(_on_one_core)(work, part) for part in window))
