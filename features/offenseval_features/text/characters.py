@@ -26,7 +26,7 @@ SYMBOL = 1 << 45  # a token by itself: an emoji or an ideograph
 IGNORED = 1 << 46
 SEVERAL = 1 << 47  # its code and guise give the place and the number of the entries it becomes
 UPPER = 1 << 48
-ODD = 1 << 49  # it differs from its guise
+ODD = 1 << 49  # it is a digit or a sign, or it differs from its guise
 NOT_FIRST = 1 << 50  # at the start of a word it is punctuation
 NOT_LAST = 1 << 51
 IN_WORD = LETTER | DIGIT | MASK
@@ -73,7 +73,7 @@ def language_code(language: str) -> str:
 def entry_of(table: Buffer, code: int) -> int:
     """Return a character's entry. Past the table lie rare ideographs, then invisible tags."""
     if code < TABLE_SIZE:
-        entry: int = table[code]
+        entry: int = table[code & CODE]
         return entry
     return SYMBOL | code | code << GUISE_SHIFT if code < 0xE0000 else IGNORED
 
@@ -139,7 +139,7 @@ def _entry(normal: str, typed: str) -> int:
     guise = _LEET.get(normal, normal) if normal.isascii() else _guise(normal, typed)
     return (
         flags
-        | ODD * (guise != normal or normal in _MASKS)
+        | ODD * (guise != normal or not flags & (LETTER | SYMBOL))
         | ord(normal)
         | ord(guise) << GUISE_SHIFT
     )

@@ -19,6 +19,7 @@ Buffer: TypeAlias = Any  # a numpy array when compiled, and a memoryview of it w
 F = TypeVar("F", bound=Callable[..., Any])
 
 KEY_MASK = 2**63 - 1
+INDEX = 2**31 - 1  # `array[i & INDEX]` spares numba the test for a negative index
 INTERPRETED_WORK = 30_000  # characters, or about a tenth of a second
 CALL_WORK = 400  # the least that a call counts for, so that a stream of small calls compiles
 

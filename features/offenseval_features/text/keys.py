@@ -17,7 +17,8 @@ VALUE_BITS = 22
 VALUE_MASK = 2**VALUE_BITS - 1
 CHECK_MASK = 2**41 - 1
 MAX_VALUE = VALUE_MASK - 1
-SPARSE_SLOTS = 2**18 - 1  # up to this size, a table is kept mostly empty, for speed
+SIEVE_BYTES = 2**18
+SPARSE_SLOTS = 2**16 - 1  # up to this size, a table is kept mostly empty, for speed
 
 
 @inline
@@ -50,6 +51,13 @@ def find(index: Buffer, key: int) -> int:
         slot += 1
         entry = index[slot & (len(index) - 1)]
     return (entry & VALUE_MASK) - 1
+
+
+@inline
+def sieve_place(key: Any) -> tuple[Any, Any]:
+    """Return a key's byte in a sieve, and one of that byte's four low bits."""
+    slot, _ = _place(key)
+    return slot >> 2 & (SIEVE_BYTES - 1), 1 << (slot & 3)
 
 
 def build_index(keys: Integers, values: Integers | None = None) -> Integers:

@@ -9,7 +9,10 @@ from typing import Any
 import numpy as np
 
 from offenseval_features.text.characters import CODE, GUISE_SHIFT, LETTER, TABLE_SIZE
+from offenseval_features.text.kernels import KEY_MASK
 from offenseval_features.text.keys import (
+    MULTIPLIER,
+    SIEVE_BYTES,
     Integers,
     Strings,
     as_lines,
@@ -18,15 +21,17 @@ from offenseval_features.text.keys import (
     find_all,
     from_lines,
     pick,
+    sieve_place,
 )
 from offenseval_features.text.respell import (
     BY_FIRST,
     BY_LAST,
-    PREFIX,
     SKELETON,
+    WORD_BITS,
     Guesses,
     skeleton_of,
 )
+from offenseval_features.text.scan import MAX_WORD
 
 COST_STEPS = 8  # costs are stored in eighths of a nat
 COMMON_WORDS = 40_000  # only the commonest words are guessed behind a disguise
@@ -116,18 +121,26 @@ class Lexicon:
 
         letters = (entries[kept] >> GUISE_SHIFT & CODE).astype(np.int32)
         words = Strings(codes[kept], bounds)
-        prefixes = [keys for _, keys in words.prefix_keys()]
-        keys = np.concatenate([words.keys(), *prefixes])
-        # Neighbours in the list often share a prefix, and sorting drops the repeats quickly.
-        prefix_keys = np.sort(keys[len(members) :])
-        prefix_keys = prefix_keys[np.diff(prefix_keys, prepend=-1) != 0]
-        common = build_index(
-            np.append(keys[: len(members)], prefix_keys),
-            np.append(members, np.full(len(prefix_keys), PREFIX)),
-        )
+        keys, sieve = words.keys(), np.zeros(SIEVE_BYTES, np.uint8)
+        starts = np.concatenate([keys, *(so_far for _, so_far in words.prefix_keys())])
+        for marked, shift in ((starts, 0), (keys, WORD_BITS)):
+            places, bits = sieve_place(marked)
+            for bit in (1, 2, 4, 8):
+                sieve[places[bits == bit]] |= bit << shift
+        powers = np.cumprod([1] + [MULTIPLIER] * 2 * MAX_WORD) & KEY_MASK
         families, following = self._families(letters, bounds, members)
         costs = self.costs.astype(np.float32) / COST_STEPS
-        return Guesses(costs, common, families, following, members, letters, bounds)
+        return Guesses(
+            costs,
+            build_index(keys, members),
+            sieve,
+            powers,
+            families,
+            following,
+            members,
+            letters,
+            bounds,
+        )
 
     def _families(
         self, letters: Integers, bounds: Integers, members: Integers

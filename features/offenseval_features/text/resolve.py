@@ -12,16 +12,17 @@ from offenseval_features.text.characters import (
     SYMBOL,
     guise_of,
 )
-from offenseval_features.text.kernels import Buffer, Kernel, inline, step
-from offenseval_features.text.keys import find
+from offenseval_features.text.kernels import INDEX, Buffer, Kernel, inline, multiply_add, step
+from offenseval_features.text.keys import extend, find
 from offenseval_features.text.respell import (
     NEVER,
-    PREFIX,
     Guesses,
     by_edit,
     by_parts,
     by_skeleton,
     by_stars,
+    common_word,
+    may_begin_word,
 )
 from offenseval_features.text.scan import (
     CLITIC,
@@ -39,6 +40,7 @@ from offenseval_features.text.scan import (
     MAX_WORD,
     NAME,
     SIZE,
+    SPACE,
     START,
     STRETCHED,
     WORD,
@@ -58,11 +60,12 @@ GUISE = 2.0
 SPLIT = 7.0
 RUN_TOGETHER = 3.0
 EDGE_STARS = 5.0
+MAX_COST_BEHIND_AT = 11.0
 LEAST_COST = 6.0  # of a word worth splitting
+STAR_TRIES, DASH_TRIES = 1_000, 8  # most dashes are only hyphens
 MAX_SPLIT_PIECES = 5
 MAX_EDITED = 14  # letters
 MAX_NAME = 12  # letters
-SPACE = ord(" ")
 
 
 class Reader(NamedTuple):
@@ -102,12 +105,17 @@ def read_posts(
             pieces[piece, WORD] = find(reader.known, pieces[piece, KEY])
         piece = 0
         while piece < total:
+            piece, count = piece & INDEX, count & INDEX
             last, after = piece, count
             flags, word = pieces[piece, FLAGS], pieces[piece, WORD]
             if reader.repairs and flags & IN_WORD and pieces[piece, KEY] != HANDLE_KEY:
-                if piece + 1 < total and _may_join(text, piece, reader.guesses, space):
+                if piece + 1 < total and _may_join(text, pieces, piece, reader.guesses):
                     last, after = _join(text, piece, total, reader, space, count)
-                if after == count and flags & (LETTER | MASK) and (word < 0 or flags & (ODD | STRETCHED)):
+                if (
+                    after == count
+                    and flags & (LETTER | MASK)
+                    and (word < 0 or flags & (ODD | STRETCHED))
+                ):
                     limit = _cost(pieces, piece, reader.guesses)
                     after = _repair(piece, piece, limit, reader, space, count)
             if after == count:
@@ -143,12 +151,9 @@ def _keep(piece: int, first: int, reader: Reader, space: Workspace, count: int) 
 def _cost(pieces: Buffer, piece: int, guesses: Guesses) -> float:
     """Return the cost of reading a piece as it stands."""
     word = pieces[piece, WORD]
-    cost: float
-    if word >= 0:
-        cost = min(float(guesses.costs[word]), KNOWN)
-    else:
-        cost = UNKNOWN + UNKNOWN_PER_LETTER * pieces[piece, SIZE]
-    return cost
+    known = min(float(guesses.costs[word]), KNOWN)
+    unknown: float = UNKNOWN + UNKNOWN_PER_LETTER * pieces[piece, SIZE]
+    return known if word >= 0 else unknown
 
 
 @inline
@@ -158,16 +163,22 @@ def _adjacent(pieces: Buffer, piece: int, max_gap: int) -> bool:
 
 
 @inline
-def _may_join(text: Buffer, piece: int, guesses: Guesses, space: Workspace) -> bool:
-    """Rule out most neighbours cheaply."""
-    pieces = space.pieces
-    if pieces[piece, SIZE] + pieces[piece + 1, SIZE] == 2:
-        return _adjacent(pieces, piece, 3)
+def _joined_key(key: int, pieces: Buffer, piece: int, guesses: Guesses) -> int:
+    """Return a key extended by a piece."""
+    joined: int = multiply_add(key, guesses.powers[pieces[piece, SIZE]], pieces[piece, KEY])
+    return joined
+
+
+@inline
+def _may_join(text: Buffer, pieces: Buffer, piece: int, guesses: Guesses) -> bool:
+    """Rule out most neighbours, with no branch that the processor would mispredict."""
+    letters = pieces[piece, SIZE] + pieces[piece + 1, SIZE] == 2
     both = _cost(pieces, piece, guesses) + _cost(pieces, piece + 1, guesses)
-    if both <= SPLIT + LEAST_COST or not _adjacent(pieces, piece, 1):
-        return False
-    key = extend_by(pieces[piece, KEY], space.chars, pieces[piece + 1, CUT], pieces[piece + 1, SIZE])
-    return bool(text[pieces[piece, END]] > SPACE or find(guesses.common, key) >= 0)
+    begins = may_begin_word(_joined_key(pieces[piece, KEY], pieces, piece + 1, guesses), guesses)
+    marked = text[pieces[piece, END]] > SPACE
+    close = pieces[piece + 1, START] - pieces[piece, END] <= 1
+    possible = letters | (close & (both > SPLIT + LEAST_COST) & (begins | marked))
+    return possible and _adjacent(pieces, piece, 3)
 
 
 @inline
@@ -217,7 +228,7 @@ def _join(
             guise = guise_of(space.chars[pieces[first, CUT] + place])
             space.plain[place + (place >= head)] = guise
         space.plain[head] = STAR
-        found, cost = by_stars(space.plain, size + 1, guesses)
+        found, cost = by_stars(space.plain, size + 1, DASH_TRIES, guesses)
         apart = _cost(pieces, first, guesses) + _cost(pieces, first + 1, guesses)
         if cost + SPLIT + 2 * GUISE < apart:
             word, taken = found, first + 1
@@ -241,11 +252,11 @@ def _unsplit(
         if last + 1 < total and _begins_letters(text, pieces, last):
             break
         apart += _cost(pieces, last, guesses)
-        key = extend_by(key, space.chars, pieces[last, CUT], pieces[last, SIZE])
-        found = find(guesses.common, key)
-        if found < 0:
+        key = _joined_key(key, pieces, last, guesses)
+        if not may_begin_word(key, guesses):
             break
-        if found != PREFIX and apart - guesses.costs[found] - SPLIT > gain:
+        found = common_word(key, guesses)
+        if found >= 0 and apart - guesses.costs[found] - SPLIT > gain:
             word, taken, gain = found, last, apart - guesses.costs[found] - SPLIT
     return word, taken, gain
 
@@ -270,7 +281,9 @@ def _repair(
         odd |= chars[cut + place] & ODD
     price = GUISE * (odd != 0)
 
-    if stars:
+    if flags & HANDLE:
+        word, cost = _unhandle(size, plain, guesses)
+    elif stars:
         word, cost = _unstar(cut, size, stars, reader, space)
     else:
         word, cost = by_skeleton(plain, size, guesses)
@@ -286,8 +299,8 @@ def _repair(
     if strange and not flags & HANDLE:
         name = flags & NAME != 0 and word < 0 and not (odd or spaced)
         limit -= NAME_DISCOUNT * name
-        for edit in range(2 if 4 <= size <= MAX_EDITED and not (stars or spaced) else 0):
-            found, cost = by_edit(plain, size, edit == 0, guesses)
+        if 4 <= size <= MAX_EDITED and not (stars or spaced):
+            found, cost = by_edit(plain, size, guesses)
             if cost + price < limit:
                 word, limit = found, cost + price
         bound = limit - price - RUN_TOGETHER * (not spaced)
@@ -295,7 +308,11 @@ def _repair(
             cost = by_parts(plain, chars, cut, size, bound, guesses, space.totals, space.path)
             if cost < bound:
                 after = _put_parts(size, start, end, space, count)
-                if not name or after - count > 2 or cost < bound - NAME_DISCOUNT_OF_TWO + NAME_DISCOUNT:
+                if (
+                    not name
+                    or after - count > 2
+                    or cost < bound - NAME_DISCOUNT_OF_TWO + NAME_DISCOUNT
+                ):
                     return after
 
     if word < 0:
@@ -304,18 +321,31 @@ def _repair(
     return count + 1
 
 
+@inline
+def _unhandle(size: int, plain: Buffer, guesses: Guesses) -> tuple[int, float]:
+    """Read the @ of a handle as an a, if that alone gives an everyday word: "@sshole"."""
+    key = 0
+    for place in range(size):
+        key = extend(key, plain[place])
+    word = common_word(key, guesses)
+    cost = float(guesses.costs[word])
+    return (word, cost) if word >= 0 and cost < MAX_COST_BEHIND_AT else (-1, NEVER)
+
+
 @step
 def _unstar(cut: int, size: int, stars: int, reader: Reader, space: Workspace) -> tuple[int, float]:
     """Guess a word with stars, which at its ends may be emphasis or a footnote: "*hit", "note*"."""
     plain = space.plain
     if stars == size:
         return -1, NEVER
-    word, cost = by_stars(plain, size, reader.guesses)
-    lead = 0
+    word, cost = by_stars(plain, size, STAR_TRIES, reader.guesses)
+    lead = trail = 0
     while plain[lead] == STAR:
         lead += 1
+    while plain[size - 1 - trail] == STAR:
+        trail += 1
     bare = find(reader.known, extend_by(0, space.chars, cut + lead, size - stars))
-    if bare >= 0 and size > 2 * stars and space.chars[cut + lead] & (LETTER | MASK):
+    if bare >= 0 and lead + trail == stars and size > 2 * stars:
         bare_cost = float(reader.guesses.costs[bare])
         if bare_cost < cost + EDGE_STARS:
             return bare, bare_cost

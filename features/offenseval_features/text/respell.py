@@ -7,11 +7,13 @@ The functions read the spelling from `plain`, in which each character is replace
 from typing import NamedTuple
 
 from offenseval_features.text.characters import LETTER, STAR, STROKE
-from offenseval_features.text.kernels import Buffer, inline, step
-from offenseval_features.text.keys import MAX_VALUE, extend, find
+from offenseval_features.text.kernels import Buffer, inline, multiply_add, step
+from offenseval_features.text.keys import extend, find, sieve_place
 
 NEVER = 1e6
-PREFIX = MAX_VALUE  # in `Guesses.common`, the value of a word's start that is no word itself
+WORD_BITS = (
+    4  # a byte of the sieve has so many bits for the starts of words, then as many for words
+)
 SKELETON, BY_FIRST, BY_LAST = 1, 2, 3  # the kinds of family, and the seeds of their keys
 
 STRETCH = 4.5
@@ -32,7 +34,9 @@ class Guesses(NamedTuple):
     """The lexicon's common words, indexed for the look-ups below."""
 
     costs: Buffer  # of every word of the lexicon
-    common: Buffer  # key of a word or of its start -> the word, or PREFIX
+    common: Buffer  # key -> word
+    sieve: Buffer  # small enough for the processor's cache, it spares most look-ups
+    powers: Buffer  # of the keys' multiplier
     families: Buffer  # key of a family -> its likeliest member
     following: Buffer  # [kind, member] -> the next likeliest, or -1
     members: Buffer  # member -> word
@@ -93,13 +97,13 @@ def by_skeleton(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]
 
 
 @step
-def by_stars(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]:
-    """Fill in stars, one for each letter: "f**k"."""
+def by_stars(plain: Buffer, size: int, tries: int, guesses: Guesses) -> tuple[int, float]:
+    """Fill in stars, one for each letter, from the likeliest `tries` words: "f**k"."""
     kind = BY_LAST if plain[0] == STAR else BY_FIRST
     anchor = skeleton_of(plain[size - 1 if kind == BY_LAST else 0])
     member = find(guesses.families, extend(extend(kind, size), anchor))
-    while member >= 0:
-        first, place = guesses.bounds[member], 0
+    while member >= 0 and tries > 0:
+        first, place, tries = guesses.bounds[member], 0, tries - 1
         while place < size and (
             plain[place] == STAR or _fits(plain[place], guesses.letters[first + place])
         ):
@@ -110,23 +114,42 @@ def by_stars(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]:
     return -1, NEVER
 
 
+@inline
+def may_begin_word(key: int, guesses: Guesses) -> bool:
+    """Say whether a common word may begin with these letters. A few that say yes do not."""
+    place, bit = sieve_place(key)
+    return bool(guesses.sieve[place] & bit)
+
+
+@inline
+def common_word(key: int, guesses: Guesses) -> int:
+    """Return the common word with this key, or -1."""
+    place, bit = sieve_place(key)
+    return find(guesses.common, key) if guesses.sieve[place] & bit << WORD_BITS else -1
+
+
 @step
-def by_edit(plain: Buffer, size: int, swap: bool, guesses: Guesses) -> tuple[int, float]:
-    """Swap two neighbours back ("fcuk"), or else drop an added letter ("fuxck")."""
+def by_edit(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]:
+    """Swap two neighbours back ("fcuk"), or drop an added letter ("fuxck")."""
+    whole = 0
+    for place in range(size):
+        whole = extend(whole, _letter(plain[place]))
     word, best, head = -1, NEVER, 0
-    for place in range(size - swap):
-        key = head
-        if swap:
-            key = extend(extend(key, _letter(plain[place + 1])), _letter(plain[place]))
-        for rest in range(place + 1 + swap, size):
-            key = extend(key, _letter(plain[rest]))
-        found = find(guesses.common, key)
-        if 0 <= found < PREFIX and guesses.costs[found] < best:
-            word, best = found, float(guesses.costs[found])
-        head = extend(head, _letter(plain[place]))
-        if find(guesses.common, head) < 0:
-            break
-    return word, best + (SWAP if swap else ADDED_LETTER)
+    for place in range(size):
+        # A key is a polynomial in its letters, so each edit is a small change to the whole.
+        letter, after = _letter(plain[place]), size - 1 - place
+        longer = extend(head, letter)
+        found = common_word(multiply_add(head - longer, guesses.powers[after], whole), guesses)
+        if found >= 0 and guesses.costs[found] + ADDED_LETTER < best:
+            word, best = found, guesses.costs[found] + ADDED_LETTER
+        if after:
+            change = guesses.powers[after] - guesses.powers[after - 1]
+            key = multiply_add(_letter(plain[place + 1]) - letter, change, whole)
+            found = common_word(key, guesses)
+            if found >= 0 and guesses.costs[found] + SWAP < best:
+                word, best = found, guesses.costs[found] + SWAP
+        head = longer
+    return word, best
 
 
 @step
@@ -161,10 +184,10 @@ def by_parts(
                 continue
             key = extend(key, _letter(plain[end - 1]))
             has_letter |= chars[cut + end - 1] & LETTER
-            word = find(guesses.common, key)
-            if word < 0:
+            if not may_begin_word(key, guesses):
                 break
-            if word == PREFIX or not has_letter:
+            word = common_word(key, guesses)
+            if word < 0 or not has_letter:
                 continue
             cost = float(guesses.costs[word])
             if end - start < len(MAX_COST_OF_SHORT) and cost > MAX_COST_OF_SHORT[end - start]:

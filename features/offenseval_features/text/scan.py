@@ -16,7 +16,7 @@ from offenseval_features.text.characters import (
     entry_of,
     guise_of,
 )
-from offenseval_features.text.kernels import Buffer, inline, step
+from offenseval_features.text.kernels import INDEX, Buffer, inline, step
 from offenseval_features.text.keys import extend, key_of
 
 # The columns of a row of pieces or of tokens. CUT and SIZE place its characters in the buffer,
@@ -36,6 +36,7 @@ PLACEHOLDERS = "@userurl"
 HANDLE_CUT, HANDLE_SIZE, HANDLE_KEY = 0, 5, key_of("@user")
 LINK_CUT, LINK_SIZE, LINK_KEY = 5, 3, key_of("url")
 
+SPACE = ord(" ")
 AT, AMPERSAND, APOSTROPHE, COLON, DOT, HASH, SEMICOLON, SLASH, UNDERSCORE = map(ord, "@&':.#;/_")
 OPENING, CLOSING = map(ord, "()")
 MAX_ASIDE = 200  # characters between brackets
@@ -50,6 +51,7 @@ def put(
     rows: Buffer, row: int, key: int, word: int, cut: int, size: int, start: int, end: int
 ) -> None:
     """Write a row of pieces or of tokens."""
+    row &= INDEX
     rows[row, KEY] = key
     rows[row, WORD] = word
     rows[row, CUT] = cut
@@ -88,20 +90,21 @@ def scan(
             continue
 
         joiner = UNDERSCORE if entry & CODE == AT else -1
-        key = flags = later = repeats = previous = 0
+        key = flags = later = past_first = repeats = previous = 0
         while at < stop and used - cut < MAX_WORD:
-            entry = entry_of(table, text[at])
+            entry = entry_of(table, text[at & INDEX])
             if entry & IN_WORD or entry == joiner:
                 code = entry & CODE
-                repeats = (repeats + 1) * (code == previous)
+                repeats = repeats + 1 if code == previous else 0
                 previous = code
                 if repeats >= 2 and entry & LETTER:
                     flags |= STRETCHED
                     if repeats > 2:
                         at += 1
                         continue
-                later |= entry * (used > cut)
-                chars[used] = entry
+                later |= entry & past_first
+                past_first = -1
+                chars[used & INDEX] = entry
                 used += 1
                 key = extend(key, code)
             elif entry & SEVERAL:
@@ -110,7 +113,7 @@ def scan(
                     used += 1
                     key = extend(key, table[place] & CODE)
                 later |= chars[used - 1] & ~UPPER
-                previous = 0
+                previous, past_first = 0, -1
             elif not entry & IGNORED:
                 break
             at += 1
@@ -160,6 +163,7 @@ def scan(
         put(pieces, count, key, -1, cut, used - cut, start, end)
         pieces[count, FLAGS] = flags
         count += 1
+        at += at < stop and text[at & INDEX] == SPACE
     return count, used
 
 
@@ -224,7 +228,7 @@ def _past_link(text: Buffer, at: int, stop: int, key: int) -> int:
                 break
             dot = end
             end, label = _label(text, dot + 1, stop)
-            has_path = end + 1 < stop and text[end] == SLASH and text[end + 1] > 32
+            has_path = end + 1 < stop and text[end] == SLASH and text[end + 1] > SPACE
             found = label in DOMAINS or (has_path and end - dot == 3 and text[dot + 1] > 57)
             if found or end == dot + 1:
                 break
@@ -232,7 +236,7 @@ def _past_link(text: Buffer, at: int, stop: int, key: int) -> int:
             return at
         if end == stop or text[end] != SLASH:
             return end
-    while end < stop and 32 < text[end] < 127:
+    while end < stop and SPACE < text[end] < 127:
         end += 1
     return end
 

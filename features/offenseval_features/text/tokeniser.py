@@ -28,7 +28,7 @@ MIN_STARRED = 3  # uses behind stars that make a word a favourite for them
 # Where nearly every English word is known, an unknown one with a capital is a name, and the rude
 # letters that it may hold mean nothing.
 WIDE_VOCABULARY = 100_000
-RARE_COST, EVERYDAY_COST = 13.0, 10.25  # nats
+RARE_COST, EVERYDAY_COST, FUNCTION_WORD_COST = 13.0, 10.25, 7.5  # nats
 UNKNOWN_NAME, UNKNOWN_NAME_COST = "@name", 12.0
 
 _per_thread = threading.local()
@@ -112,8 +112,8 @@ class Tokeniser:
     def _without_disguises(self, spellings: Mapping[str, str]) -> Lexicon:
         """Drop the rare words that are everyday ones misspelt or run together.
 
-        A wide vocabulary holds many, and only an unknown word is respelt. A word of two parts
-        stays, since its meaning may be its own, as with "foolproof".
+        A wide vocabulary holds many, and only an unknown word is respelt. A compound of two
+        weighty words stays, since its meaning may be its own, as with "foolproof".
         """
         lexicon = self.lexicon
         is_rare = lexicon.costs > RARE_COST * COST_STEPS
@@ -126,10 +126,12 @@ class Tokeniser:
         found = np.diff(np.append(0, np.cumsum(everyday[parts.ids]))[parts.offsets])
         kept = np.ones(len(lexicon), bool)
         for row in np.flatnonzero((found == sizes) & (sizes > 0)).tolist():
-            word, first = words[row], parts.words[parts.ids[parts.offsets[row]]]
+            ids = parts.ids[parts.offsets[row] : parts.offsets[row + 1]]
+            word, first = words[row], parts.words[ids[0]]
+            phrase = common.costs[numbers[ids]].min() < FUNCTION_WORD_COST * COST_STEPS
             # With a letter added, a word is too often another real one, as "asus" is.
             misspelt = word[0] == first[0] and set(word) == set(first)
-            kept[rare[row]] = sizes[row] == 2 or (sizes[row] == 1 and not misspelt)
+            kept[rare[row]] = not (misspelt if len(ids) == 1 else phrase or len(ids) > 2)
         return lexicon.only(kept)
 
     def _starred(self, tokens: Tokens, counts: Integers) -> Integers:
