@@ -129,10 +129,8 @@ class OffenseClassifier(ClassifierMixin, BaseEstimator):
         positive: int | None,
     ) -> Trial:
         """Choose the settings on `sample`, and calibrate them on fits to all the other posts."""
-        keys = np.concatenate(list(map(comparison_keys, posts.slices())))
         judged = judged & np.isin(np.arange(len(posts)), sample)
-        folds = assign_folds(keys, fitter.codes, judged, self.folds, self.seed)
-        del keys
+        folds = assign_folds(comparison_keys(posts), fitter.codes, judged, self.folds, self.seed)
         C, balanced = self.C, self.balanced
         if len(sample) < len(posts):
             if C is None or balanced is None:
@@ -182,7 +180,7 @@ class OffenseClassifier(ClassifierMixin, BaseEstimator):
             logger.info("The posts are not English. --language adds the rules of their language.")
         else:
             language = "en"
-        groups = make_groups(self.groups, language, self.vectors, base is not None)
+        groups = make_groups(self.groups, language, self.vectors)
         if base is not None:
             groups["base"] = BaseScores.of(base, posts, language)
         fit_groups(groups, posts, groups["base"].table.tokeniser if base else None)

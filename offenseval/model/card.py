@@ -13,10 +13,7 @@ def recipe(model: Model) -> pd.DataFrame:
         settings["decision threshold"] = model.threshold
     settings["known words"] = f"{len(model.table.tokeniser.lexicon):,}"
     rows = [(name, _spell(value)) for name, value in settings.items()]
-    rows += [
-        ("data", f"{file['file']}, SHA-256 {file['sha256']}")
-        for file in model.card["data"]
-    ]
+    rows += [("data", f"{file['file']}, SHA-256 {file['sha256']}") for file in model.card["data"]]
     return pd.DataFrame(rows, columns=["setting", "value"])
 
 

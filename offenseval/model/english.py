@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from offenseval.model.stored import read_model
 from offenseval_features.exceptions import InputError
 from offenseval_features.text.lexicon import COST_STEPS
 from offenseval_features.text.scan import WORD
-from offenseval_features.texts import as_texts
+from offenseval_features.texts import listed
 
 FOLDER = Path(__file__).with_name("weights")
 NAME = "english"
@@ -59,7 +60,7 @@ def cascade(texts: list[str], first: Model | None = None) -> dict[str, NDArray[A
     """Return the fields of `Verdict` as columns. `first` stands in for task A's model."""
     first = first or _shipped("A")
     chosen, probabilities = first.judge(texts)
-    columns = {"label": first.classes_[chosen], "probability": probabilities}
+    columns = {"label": first.classes_.astype(object)[chosen], "probability": probabilities}
     rows = np.flatnonzero(chosen == first.positive)
     for column, task in (("type", "B"), ("target", "C")):
         columns[column] = np.empty(len(texts), object)
@@ -79,8 +80,9 @@ def classify(texts: Iterable[Any], model: Model | None = None) -> list[Verdict]:
     >>> [verdict.label for verdict in classify(["have a nice day", "you absolute m0r0n"])]
     ['NOT', 'OFF']
     """
-    columns = cascade(as_texts(texts), model)
-    return list(map(Verdict, *(column.tolist() for column in columns.values())))
+    columns = cascade(listed(texts), model)
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return list(map(tuple.__new__, repeat(Verdict), rows))  # type: ignore[arg-type]
 
 
 def mostly_foreign(texts: Sequence[str]) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from offenseval_features.text.kernels import Buffer, Kernel, inline, step
+from offenseval_features.text.kernels import INDEX, Buffer, Kernel, inline, step
 from offenseval_features.text.keys import find
 from offenseval_features.text.ngrams import MAX_LENGTH, ngram_keys, pair_key
 from offenseval_features.text.norms import norm_of
@@ -50,14 +50,15 @@ def add_up(
     for score in range(terms.shape[1]):
         _look_up(tokens, chars, weights, score, keys, own)
         for post in range(len(offsets) - 1):
-            first, stop = offsets[post], offsets[post + 1]
+            first, stop = offsets[post] & INDEX, offsets[post + 1]
             norm = float(norm_of(stop - first, weights.offset, weights.knee))
             total = highest = lowest = passage = best = 0.0
             for token in range(first, stop):
                 total += own[token]
                 passage += own[token] - (own[token - PASSAGE] if token - first >= PASSAGE else 0.0)
-                highest, lowest = max(highest, own[token]), min(lowest, own[token])
-                best = max(best, passage)
+                highest = own[token] if own[token] > highest else highest
+                lowest = own[token] if own[token] < lowest else lowest
+                best = passage if passage > best else best
             for token in range(first + 1, stop):
                 total += _pair_score(tokens, token, weights, score)
             lift = max(0.0, best / passage_norm - terms[HANDICAP, score] - total / norm)

@@ -21,9 +21,7 @@ from offenseval_features.text.tokeniser import Batch, batches
 from offenseval_features.texts import as_texts, listed
 from offenseval_features.workers import jobs
 
-FEW_POSTS = 64  # so many are read in one batch without measuring them
-MANY_POSTS = 500  # so many are shared out among threads
-RUN_POSTS = 2_000
+RUN_POSTS = 1_000  # for one thread at a time
 POSTS_AT_ONCE = 100_000  # of a generator, and for groups that do not fold
 DENIED_LOGIT = 7.0  # a denied word lifts a post to a probability of at least 0.999
 
@@ -146,12 +144,12 @@ class Model:
             runs = iter(lambda: list(islice(stream, POSTS_AT_ONCE)), [])
             return np.vstack([self._scores([]), *map(self._scores, runs)])
         texts = listed(posts)
-        if len(texts) <= FEW_POSTS and not self.unfolded:
+        if len(texts) == 1 and not self.unfolded:
             return self._add_up(self.table.tokeniser.read_batch(as_texts(texts)))
         # Groups that do not fold use all cores themselves, and need long runs to do so.
-        size = POSTS_AT_ONCE if self.unfolded else min(RUN_POSTS, -(-len(texts) // (2 * jobs())))
+        size = POSTS_AT_ONCE if self.unfolded else RUN_POSTS
         runs = (texts[start : start + size] for start in range(0, len(texts), size))
-        if self.unfolded or len(texts) < MANY_POSTS or jobs() == 1:
+        if self.unfolded or len(texts) <= 2 * size or jobs() == 1:
             return np.vstack([np.empty((0, len(self.offsets))), *map(self._score_run, runs)])
         # The first run also builds the indexes, which the threads then share.
         first = self._score_run(next(runs))

@@ -80,7 +80,7 @@ class Table:
         return replace(self, tokeniser=tokeniser, word_scores=np.vstack([self.word_scores, new]))
 
     def over(self, tokeniser: Tokeniser) -> "Table":
-        """Return these scores for another tokeniser's words, so that several models can share it."""
+        """Return these scores for another tokeniser's words, so that models can share one."""
         pairs = tokeniser.lexicon.find(self.tokeniser.lexicon.words)[self.pairs].astype(np.int32)
         kept = (pairs >= 0).all(axis=1)
         return replace(

@@ -7,10 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from offenseval.data.discretise import Filter, discretise, has_confidences
+from offenseval.data.discretise import Filter, discretise, has_confidences, read_filter
 from offenseval.data.labels import Spellings
 from offenseval.data.posts import draw, read_posts
-from offenseval.study.setting import read_filter
 from offenseval_features.exceptions import InputError
 from offenseval_features.pretrained import file_checksum
 

@@ -13,7 +13,7 @@ from offenseval.training.folding import FOLDING
 from offenseval_features.group import FeatureGroup
 
 # Chosen by cross-validation on the training files of five languages.
-GROUP_SCALES = {"words": 0.5, "base": 10.0}
+GROUP_SCALES = {"words": 0.5, "base": 0.5}
 PRIOR_USES = 4.0  # imagined uses of each feature, at the classes' own odds
 MIN_RATIO = 0.15
 TYPICAL_NORM = 4.5  # turns a normalised count back into about one for each use

@@ -19,7 +19,7 @@ _POSITIVE = re.compile(r"1|true|yes|y|off|unt|spam|bad|(offens|toxic|abus|hate|r
 
 
 def make_groups(
-    names: Sequence[str] | None, language: str, vectors: str | None, adapting: bool
+    names: Sequence[str] | None, language: str, vectors: str | None
 ) -> dict[str, FeatureGroup]:
     """Return unfitted groups, set so that all which can fold do.
 
@@ -28,9 +28,7 @@ def make_groups(
     if isinstance(names, str):
         raise InputError(f"Expected a list of feature groups, got one string. Pass [{names!r}].")
     if names is None:
-        names = ["words", "chars"] + ["glove"] * bool(
-            vectors or (language == "en" and not adapting)
-        )
+        names = ["words", "chars"] + ["glove"] * bool(vectors or language == "en")
     groups = {name: make_group(name) for name in names}
     if not groups:
         raise InputError("Expected at least one feature group, such as words or chars.")

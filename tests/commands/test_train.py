@@ -1,0 +1,93 @@
+import hashlib
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import offenseval
+from offenseval import inspect, train
+from offenseval.data.sources import SAMPLE_FOLDER
+
+SAMPLE = SAMPLE_FOLDER / "training.tsv"
+
+
+@pytest.fixture
+def invoke(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments, **files):
+        for name, text in files.items():
+            (tmp_path / f"{name}.csv").write_text(text)
+        names = [f"{name}.csv" for name in files]
+        options = ["--groups=words,chars", "--output=m", "--format=json"]
+        return CliRunner().invoke(train.main, [*names, *options, *map(str, arguments)])
+
+    return call
+
+
+def table(header, *labels):
+    return header + "".join(
+        f"\n{word} {n},{label}"
+        for n in range(5)
+        for word, label in zip(["alpha", "bravo"], labels, strict=True)
+    )
+
+
+def test_train_reports_its_score_and_records_its_data(invoke):
+    result = invoke(SAMPLE)
+    whole, *classes = json.loads(result.stdout)
+    assert whole["low"] < whole["macro_f1"] < whole["high"]
+    assert whole["count"] == sum(row["count"] for row in classes) == 583
+    [file] = offenseval.load("m").card["data"]
+    assert file["sha256"] == hashlib.sha256(SAMPLE.read_bytes()).hexdigest()
+    assert file["file"] == "training.tsv"
+
+
+def test_two_files_may_spell_columns_and_labels_differently(invoke):
+    result = invoke(
+        one=table("Comment,Label", "Rude", "Fine"), two=table("text,class", " rude", "FINE")
+    )
+    assert json.loads(result.stdout)[0]["count"] == 20
+    assert offenseval.load("m").predict(["alpha", "bravo"]).tolist() == ["Rude", "Fine"]
+
+
+def test_confidences_are_cut_and_join_labelled_posts(invoke):
+    files = {"one": table("text,average", 0.45, 0.44), "two": table("text,label", "OFF", "NOT")}
+    assert invoke("--threshold=0.45", **files).exit_code == 0
+    assert offenseval.load("m").predict(["alpha", "bravo"]).tolist() == ["OFF", "NOT"]
+
+
+@pytest.mark.parametrize(
+    ("options", "files", "message"),
+    [
+        ([], {"one": table("text,label", "x", "x")}, "2 to 100 classes"),
+        ([], {"one": table("text,average", 0.9, 0.1)}, "--threshold"),
+        (
+            [],
+            {"one": table("text,label", 1, 0), "two": table("text,label", "OFF", "NOT")},
+            "same labels",
+        ),
+        (["--threshold=0.5"], {"one": table("text,label", "a", "b")}, "No file has confidences"),
+        (["--language=klingon"], {"one": table("text,label", "a", "b")}, "two-letter"),
+        (["--output=one.csv"], {"one": table("text,label", "a", "b")}, "also an input"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_no_model(invoke, tmp_path, options, files, message):
+    result = invoke(*options, **files)
+    assert result.exit_code == 2
+    assert message in result.stderr
+    assert not (tmp_path / "m").exists()
+
+
+def test_inspect_shows_the_recipe_and_each_classs_strongest_features(invoke):
+    invoke(one=table("text,label", "rude", "fine"))
+    found = inspect.run("m", top=1)
+    words = found.features[found.features["group"] == "words"]
+    assert dict(zip(words["label"], words["feature"], strict=True)) == {
+        "rude": "alpha",
+        "fine": "bravo",
+    }
+    assert ["positive", "rude"] in found.recipe.to_numpy().tolist()
+    assert "Strongest for rude" in CliRunner().invoke(inspect.main, ["m"]).stdout
+    rows = json.loads(CliRunner().invoke(inspect.main, ["--task=C", "--format=json"]).stdout)
+    assert {row["section"] for row in rows} == {"recipe", "scores", "features"}

@@ -1,0 +1,174 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV, cross_val_score
+
+import offenseval
+from offenseval import InputError, OffenseClassifier
+from offenseval.data.posts import read_posts
+from offenseval.data.sources import SAMPLE_FOLDER
+from offenseval.svm.design import Design, fit_groups
+from offenseval.training.calibration import Calibration
+from offenseval.training.fitting import Fitter, Settings
+from offenseval.training.folding import fold
+from offenseval.training.recipe import make_groups, positive_class
+from offenseval.training.tuning import assign_folds
+
+TEXT = ["words", "chars"]
+QUICK = {"groups": TEXT, "language": "en", "C": 1.0, "balanced": False, "folds": 2}
+ODD_POSTS = ["", "zzyzx qwertyish idiots", "y0u m o r o n", "nice day " * 40 + "stupid idiot fool"]
+
+
+def sample(split, task="A"):
+    posts = read_posts(SAMPLE_FOLDER / f"{split}.tsv", task=task)
+    return posts["text"].tolist(), posts["label"].to_numpy()
+
+
+@pytest.fixture(scope="module")
+def tuned():
+    return OffenseClassifier(TEXT).fit(*sample("training"))
+
+
+@pytest.mark.parametrize(("task", "positive"), [("A", 1), ("A", 0), ("C", None)])
+def test_the_folded_table_gives_the_unfolded_models_scores(task, positive, tiny_vectors):
+    texts, labels = sample("training", task)
+    classes, codes = np.unique(labels, return_inverse=True)
+    targets = [0, 1, 2] if positive is None else [positive]
+    groups = make_groups([*TEXT, "glove", "lexical"], "en", tiny_vectors)
+    fit_groups(groups, texts)
+    fitter = Fitter(groups, Design.build(groups, texts), codes, targets)
+    fit = fitter.fit(Settings(1.0, False), np.ones(len(codes)), 1e-4)
+    new, zeros = sample("development", task)[0] + ODD_POSTS, np.zeros(len(targets))
+
+    def folded_scores(calibration):
+        model = fold(groups, fit, calibration, classes, None)
+        return model.decision_function(new).reshape(len(new), -1) * (-1 if positive == 0 else 1)
+
+    linear = Calibration(np.tile([1.0, 0, 0], (len(targets), 1)), zeros, 1e6, zeros, positive)
+    unfolded = sum(group.transform(new) @ fit.coef[name] for name, group in groups.items())
+    np.testing.assert_allclose(folded_scores(linear), unfolded + fit.intercept, atol=1e-4)
+
+    # Cross-validation weighs the strongest words and passage as the scoring kernel does.
+    peaks = Calibration(np.tile([2, 0.3, 0.2], (len(targets), 1)), zeros + 1, 0.1, zeros, positive)
+    held_out = Fitter(groups, Design.build(groups, new), codes, targets)
+    evidence = held_out.evidence(fit, np.arange(len(new)))
+    assert (evidence[:, :, 3] > peaks.handicap).any()
+    np.testing.assert_allclose(folded_scores(peaks), peaks.logits(evidence), atol=1e-3)
+
+
+def test_the_reported_score_and_the_probabilities_hold_on_new_posts(tuned):
+    texts, labels = sample("development")
+    assert tuned.score(texts, labels) > 0.82
+    assert abs(tuned.score(texts, labels) - tuned.model_.card["scores"]["macro_f1"]) < 0.06
+    shares = tuned.predict_proba(texts)
+    assert abs(shares[:, 1].mean() - np.mean(labels == "OFF")) < 0.05
+    assert log_loss(labels, shares) < 0.4
+
+
+def test_random_labels_get_no_credit_even_when_posts_repeat():
+    texts = sample("training")[0]
+    labels = np.random.default_rng(0).integers(2, size=len(texts))
+    model = OffenseClassifier(TEXT, "en").fit(
+        texts + [t.upper() for t in texts], np.tile(labels, 2)
+    )
+    assert model.model_.card["scores"]["macro_f1"] < 0.56
+
+
+def test_it_clones_pickles_and_works_in_scikit_learns_searches(tuned):
+    texts, labels = sample("training")
+    copy = pickle.loads(pickle.dumps(tuned))
+    np.testing.assert_array_equal(copy.predict_proba(texts), tuned.predict_proba(texts))
+    assert not hasattr(clone(tuned), "model_")
+    quick = OffenseClassifier(**QUICK)
+    assert cross_val_score(quick, texts, labels, cv=2, scoring="roc_auc").min() > 0.8
+    search = GridSearchCV(quick, {"C": [1e-6, 1.0]}, cv=2, scoring="neg_log_loss")
+    assert search.fit(pd.Series(texts), labels).best_params_ == {"C": 1.0}
+
+
+@pytest.mark.parametrize(
+    "groups", [["lexical"], ["words", "emoji"], ["chars", "pos", "dependency", "entities"]]
+)
+def test_every_recipe_predicts_the_same_after_loading(groups, tmp_path):
+    texts, labels = (column[:150] for column in sample("training"))
+    model = OffenseClassifier(**QUICK | {"groups": groups}).fit(texts, labels)
+    model.save(tmp_path / "m")
+    loaded = offenseval.load(tmp_path / "m")
+    np.testing.assert_array_equal(loaded.predict_proba(texts), model.predict_proba(texts))
+    explained = loaded.explain(texts[0])
+    assert explained.score == pytest.approx(loaded.decision_function(texts[:1])[0])
+    assert explained.score == pytest.approx(explained.bias + sum(s.share for s in explained.shares))
+
+
+@pytest.mark.parametrize("labels", [(0, 1), (False, True), ("abusive", "normal"), (1, 2, 5)])
+def test_labels_come_back_as_they_were_given(labels, tmp_path):
+    words = ["alpha", "bravo", "delta"][: len(labels)]
+    OffenseClassifier(TEXT, "en").fit(words * 6, labels * 6).save(tmp_path / "m")
+    predicted = offenseval.load(tmp_path / "m").predict(words).tolist()
+    assert [(label, type(label)) for label in predicted] == [(v, type(v)) for v in labels]
+
+
+def test_a_class_with_one_post_is_learnt_but_not_scored():
+    model = OffenseClassifier(TEXT, "en").fit(["you idiot idiot", "good good day"], ["OFF", "NOT"])
+    assert model.predict(["idiot", "good"]).tolist() == ["OFF", "NOT"]
+    assert "macro_f1" not in model.model_.card["scores"]
+
+
+def test_confidences_are_cut_at_the_threshold():
+    model = OffenseClassifier(**QUICK, threshold=0.4).fit(["alpha", "bravo"] * 4, [0.4, 0.39] * 4)
+    assert model.predict(["alpha", "bravo"]).tolist() == [1, 0]
+
+
+def test_another_script_is_kept_and_needs_no_english_vectors():
+    rude, kind = (
+        ["ты полный дурак", "какой же дурак"],
+        ["ты мой друг сегодня", "какой хороший друг"],
+    )
+    model = OffenseClassifier().fit((rude + kind) * 3, ["OFF", "OFF", "NOT", "NOT"] * 3)
+    assert model.model_.card["recipe"]["groups"] == TEXT
+    assert model.predict(["ДУРАК", "друг"]).tolist() == ["OFF", "NOT"]
+
+
+def test_an_adapted_model_learns_new_words_and_keeps_the_old(tmp_path):
+    texts, labels = (list(column[:120]) for column in sample("training"))
+    own = [f"{start} zorblat" for start in ("you", "such a", "she is a", "what a", "total", "a")]
+    labels = ["remove" if label == "OFF" else "keep" for label in labels] + ["remove"] * len(own)
+    OffenseClassifier(TEXT, base="english").fit(texts + own, labels).save(tmp_path / "m")
+    assert "wanker" not in " ".join(texts)
+    posts = ["he is a z0rblat", "he is a fucking wanker", "he is a teacher"]
+    assert offenseval.load().predict(posts[:1]) == ["NOT"]
+    assert offenseval.load(tmp_path / "m").predict(posts).tolist() == ["remove", "remove", "keep"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "counts", "positive"),
+    [(["abusive", "normal"], [9, 1], 0), (["TIN", "UNT"], [1, 9], 1), (["cat", "dog"], [1, 9], 0)],
+)
+def test_the_positive_label_is_known_by_its_name_or_else_is_the_rarer(labels, counts, positive):
+    assert positive_class(labels, counts, None) == positive
+    assert positive_class(labels, counts, labels[1 - positive].upper()) == 1 - positive
+
+
+def test_a_posts_repeats_share_its_fold_even_when_they_are_not_trusted():
+    keys, trusted = np.array([1, 2, 3, 4, 1, 9]), np.array([True] * 4 + [False] * 2)
+    folds = assign_folds(keys, np.array([0, 0, 1, 1, 0, 0]), trusted, 2, seed=0)
+    assert sorted(folds[:2]) == sorted(folds[2:4]) == [0, 1]
+    assert folds[4:].tolist() == [folds[0], -1]
+
+
+@pytest.mark.parametrize(
+    ("texts", "labels", "message"),
+    [
+        ("one post", ["a"], "one string"),
+        (["a", "b"], ["x"], "one label for each"),
+        (["a", "b"], ["x", "x"], "2 to 100 classes"),
+        (["a", "b"], ["x", None], "no label"),
+        (["a", "b"], [0.2, 0.7], "threshold"),
+    ],
+)
+def test_a_mistake_is_named(texts, labels, message):
+    with pytest.raises(InputError, match=message):
+        OffenseClassifier(**QUICK).fit(texts, labels)
