@@ -32,10 +32,11 @@ def run(
 
     `setting` takes the fields of `offenseval.study.setting.Setting`, such as `data` and `paper`.
     """
+    from offenseval.data.discretise import read_filter
     from offenseval.data.tasks import get_task
     from offenseval.report.folder import check_folder
     from offenseval.study.ablation import ablate, plan_ablation
-    from offenseval.study.setting import Setting, read_filter
+    from offenseval.study.setting import Setting
 
     task = get_task(task).name
     if output is not None:

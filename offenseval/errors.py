@@ -36,8 +36,9 @@ def run(
 
     The strongest come first. `setting` takes the fields of `offenseval.study.setting.Setting`.
     """
+    from offenseval.data.discretise import read_filter
     from offenseval.data.tasks import get_task
-    from offenseval.study.setting import Setting, read_filter
+    from offenseval.study.setting import Setting
 
     given = Setting(**setting)
     task = get_task(task).name if task else None

@@ -49,11 +49,12 @@ def run(
     The labels come from `model`, else from training on the data at hand, else from the shipped
     model. `setting` takes the fields of `offenseval.study.setting.Setting`.
     """
+    from offenseval.data.discretise import read_filter
     from offenseval.data.gold import read_labels, with_gold
     from offenseval.data.output import check_output
     from offenseval.data.tasks import get_task
     from offenseval.model.english import load
-    from offenseval.study.setting import Setting, expand, read_filter
+    from offenseval.study.setting import Setting, expand
     from offenseval.study.submission import read_test, write_submission
     from offenseval.svm.metrics import interval
 

@@ -40,9 +40,10 @@ def run(
     """
     import pandas as pd
 
+    from offenseval.data.discretise import read_filter
     from offenseval.data.output import check_output
     from offenseval.report.folder import check_folder
-    from offenseval.study.setting import PAPER_GROUPS, Setting, expand, read_filter
+    from offenseval.study.setting import PAPER_GROUPS, Setting, expand
     from offenseval.study.thresholds import Sweep, choose_tasks, report
 
     if strategy not in STRATEGIES:

@@ -47,3 +47,16 @@ def tiny_vectors(tmp_path_factory):
     lines = [" ".join([w, *map("{:.4f}".format, v)]) for w, v in zip(words, vectors, strict=True)]
     path.write_text("\n".join(lines) + "\n")
     return str(path)
+
+
+@pytest.fixture(scope="session")
+def both_ways():
+    """Return what a function gives with the kernels as plain Python, and then compiled."""
+
+    def run(function):
+        for budget in (10**12, -1):
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr("offenseval_features.text.kernels.INTERPRETED_WORK", budget)
+                yield function()
+
+    return run

@@ -59,7 +59,8 @@ def on_development(data):
     for threshold in sorted({0.2, model.threshold, 0.5, 0.7, 0.9}):
         flagged = shares > threshold
         print(
-            f"{threshold:.2f} {gold[flagged].mean():.2f} {flagged[gold].mean():.2f} {flagged[~gold].mean():.1%}"
+            f"{threshold:.2f} {gold[flagged].mean():.2f} {flagged[gold].mean():.2f}",
+            f"{flagged[~gold].mean():.1%}",
         )
     bands = pd.DataFrame({"predicted": shares, "observed": gold}).groupby(
         np.minimum(shares * 5, 4.9) // 1

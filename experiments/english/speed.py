@@ -46,9 +46,7 @@ def race(title, systems, run, count):
     print(title)
     for name, taken in medians.items():
         ratio = taken / next(iter(medians.values()))
-        print(
-            f"  {name:28} {count / taken:12,.1f} a second {1e3 * taken / count:10.4f} ms  {ratio:6.2f}x"
-        )
+        print(f"  {name:28} {count / taken:12,.1f}/s {1e3 * taken / count:10.4f} ms {ratio:7.2f}x")
 
 
 def python(code, **environment):
@@ -109,9 +107,7 @@ if __name__ == "__main__":
         batch = python(
             "import offenseval; offenseval.classify(['a post'] * 10_000)", NUMBA_CACHE_DIR=empty
         )
-        print(
-            f"the first batch: {seconds(batch):.1f} s, and in later processes {seconds(batch):.1f} s"
-        )
+        print(f"the first batch: {seconds(batch):.1f} s; next process {seconds(batch):.1f} s")
     print("peak memory, libraries included", flush=True)
     python(ENDLESS)()
 

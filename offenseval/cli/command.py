@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from offenseval.report.escape import printable
+from offenseval.data.escape import printable
 from offenseval_features.exceptions import InputError
 
 LOGGERS = ("offenseval", "offenseval_features")

@@ -55,6 +55,25 @@ PAPER_THRESHOLDS = {"A": 0.40, "B": 0.33}
 PAPER_FILTERS = {"A": Filter(0.32, 0.68, 0.18), "B": Filter(0.25, 0.40, 0.27)}
 
 
+def read_filter(given: Filter | str | None, task: str) -> Filter | None:
+    """Return the filter written as `LOW,HIGH,STD`, or the task's own if it is `paper`."""
+    if not isinstance(given, str):
+        return given
+    if given.lower() == "paper":
+        if task not in PAPER_FILTERS:
+            raise InputError(
+                f"The paper has no filter for task {task}. Give --filter LOW,HIGH,STD."
+            )
+        return PAPER_FILTERS[task]
+    try:
+        low, high, max_std = map(float, given.replace(",", " ").split())
+    except ValueError:
+        raise InputError(
+            f"A filter is three numbers, as in 0.32,0.68,0.18, or the word paper; got {given!r}."
+        ) from None
+    return Filter(low, high, max_std)
+
+
 def has_confidences(posts: pd.DataFrame) -> bool:
     """Say whether posts carry confidences, as SOLID's do."""
     return "average" in posts or "average_IND" in posts

@@ -43,6 +43,7 @@ def read_annotations(
         for path in paths
     }
     posts = _join(list(files.values()))
+    levels: Sequence[str | None]
     levels = [get_task(task).name] if task else [] if label_columns else _olid_tasks(paths)
     labels = {}
     for level in levels or [None]:

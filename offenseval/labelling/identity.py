@@ -12,4 +12,5 @@ def clashes(posts: pd.DataFrame, known: "pd.Series[str]") -> pd.DataFrame:
     from offenseval_features.text.words import comparison_keys
 
     ours, theirs = (comparison_keys(texts[suspect].tolist()) for texts in (posts["text"], others))
-    return posts[suspect].loc[ours != theirs]
+    differing: pd.DataFrame = posts[suspect].loc[ours != theirs]
+    return differing

@@ -7,8 +7,8 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
+from offenseval.data.escape import printable
 from offenseval.labelling.sheet import NULL, Question, Sheet
-from offenseval.report.escape import printable
 
 _QUESTIONS = {
     "A": "Is it offensive?",

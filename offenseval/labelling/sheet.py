@@ -144,7 +144,7 @@ class Sheet:
             skipped = table[task.column].str.strip().str.upper() == NULL
             labels = Spellings(str(self.path), task).unify(table[task.column])
             table[task.column] = labels.mask(skipped, NULL)
-        rows = []
+        rows: list[_Row] = []
         for line, post, text, *cells in table[self._header].itertuples():
             row = _Row(post, text, [], notes[len(rows)], saved=True)
             while not self._finished(row) and cells[0]:

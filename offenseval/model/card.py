@@ -41,6 +41,8 @@ def describe(model: Model) -> str:
     text += f"C = {made['C']:.3g}" + "; balanced classes" * made["balanced"]
     if model.positive is not None:
         text += f"; {model.classes_[model.positive]} above probability {model.threshold:.2f}"
+    if "tuned_on" in found:
+        text += f"; settings chosen on {found['tuned_on']:,} of the posts"
     if not found["held_out"]:
         return f"{text}.\nThere were too few posts of some class to hold any out."
     return f"{text}.\nThe same folds chose those settings, so the scores are a little optimistic."

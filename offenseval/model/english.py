@@ -82,7 +82,7 @@ def classify(texts: Iterable[Any], model: Model | None = None) -> list[Verdict]:
     """
     columns = cascade(listed(texts), model)
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return list(map(tuple.__new__, repeat(Verdict), rows))  # type: ignore[arg-type]
+    return list(map(tuple.__new__, repeat(Verdict), rows))
 
 
 def mostly_foreign(texts: Sequence[str]) -> bool:

@@ -89,9 +89,10 @@ class Model:
 
         chosen = int(self._choose(scores)[0])
         towards, column = (chosen, chosen) if self.positive is None else (self.positive, 0)
+        own = by_token[:, column].tolist()
         shares = [
-            Share(word, *span, share)
-            for word, span, share in zip(words, spans, by_token[:, column].tolist(), strict=True)
+            Share(word, start, end, share)
+            for word, (start, end), share in zip(words, spans, own, strict=True)
         ]
         shares += [
             Share(f"[{group.name}]", 0, 0, float(part[0, column]))
@@ -128,8 +129,8 @@ class Model:
             model = replace(model, terms=terms, offsets=offsets)
         if allow or deny:
             table, allowed, denied = list_words(self.table, allow, deny)
-            allowed, denied = (allowed if allow else self.allow), (denied if deny else self.deny)
-            model = replace(model, table=table, allow=allowed, deny=denied)
+            model = replace(model, table=table, allow=allowed if allow else self.allow)
+            model = replace(model, deny=denied if deny else self.deny)
         return model
 
     def save(self, path: str | Path) -> None:

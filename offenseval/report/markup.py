@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import emoji
 import pandas as pd
 
-from offenseval.report.escape import printable
+from offenseval.data.escape import printable
 
 _DECIMALS = 3
 _PAGE_ROWS = 40

@@ -45,7 +45,7 @@ class Omission:
         spans = []
         for label, places in zip(labels, parts, strict=True):
             column = self.classes.index(label)
-            whole, *rest = (float(row[column]) for row in islice(scores, len(places) + 1))
+            whole, *rest = np.array(list(islice(scores, len(places) + 1)))[:, column].tolist()
             pairs = zip(places, rest, strict=True)
             spans.append(tuple(Span(*place, whole - score) for place, score in pairs))
         return spans

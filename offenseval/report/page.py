@@ -13,7 +13,7 @@ import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
 
-from offenseval.report.escape import printable
+from offenseval.data.escape import printable
 from offenseval.report.markup import columns, heading
 from offenseval.report.mistakes import MOST_SHOWN, Span
 from offenseval.report.style import render

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
+from offenseval.data.escape import printable
 from offenseval.data.formats.text import Columns, as_list
-from offenseval.report.escape import printable
 
 _WORDS_LISTED = 5
 _FAINT = 0.15  # a share below this part of the largest is not coloured

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from offenseval.data.escape import printable
 from offenseval.data.formats.text import encode
 from offenseval.data.output import as_chunks
-from offenseval.report.escape import printable
 
 if TYPE_CHECKING:
     import pandas as pd

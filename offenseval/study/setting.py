@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from offenseval.data.discretise import PAPER_FILTERS, Filter
 from offenseval.data.sources import PostSet, Sources
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import FeatureGroup
@@ -25,25 +24,6 @@ def expand(names: Iterable[str]) -> tuple[str, ...]:
     """Return each named group once, with `embeddings` and `all` spelt out."""
     names = names.split(",") if isinstance(names, str) else names
     return tuple(dict.fromkeys(group for name in names for group in SETS.get(name, (name,))))
-
-
-def read_filter(given: Filter | str | None, task: str) -> Filter | None:
-    """Return the filter written as `LOW,HIGH,STD`, or the task's own if it is `paper`."""
-    if not isinstance(given, str):
-        return given
-    if given.lower() == "paper":
-        if task not in PAPER_FILTERS:
-            raise InputError(
-                f"The paper has no filter for task {task}. Give --filter LOW,HIGH,STD."
-            )
-        return PAPER_FILTERS[task]
-    try:
-        low, high, max_std = map(float, given.replace(",", " ").split())
-    except ValueError:
-        raise InputError(
-            f"A filter is three numbers, as in 0.32,0.68,0.18, or the word paper; got {given!r}."
-        ) from None
-    return Filter(low, high, max_std)
 
 
 @dataclass(frozen=True)

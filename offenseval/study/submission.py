@@ -36,9 +36,7 @@ def write_submission(
     """Write a ZIP of one CSV, with `id,label` lines and no header. It appears only if it checks."""
     lines = io.StringIO()
     csv.writer(lines, lineterminator="\n").writerows(zip(test["id"], labels, strict=True))
-    member = ZipInfo(
-        f"{path.stem}.csv"
-    )  # with no date, so that the same labels give the same bytes
+    member = ZipInfo(f"{path.stem}.csv")  # undated, so that the same labels give the same bytes
     member.external_attr = 0o644 << 16
     with atomic(path) as partial:
         with ZipFile(partial, "w") as archive:

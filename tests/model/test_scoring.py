@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 import offenseval
 from offenseval import InputError
-from offenseval_features.text import kernels
 from offenseval_features.texts import MAX_POST_LENGTH
 
 RUDE, KIND = "you are a stupid idiot", "thanks for the lovely dinner"
@@ -54,14 +53,12 @@ def test_the_shares_and_the_bias_add_up_to_the_score(post, task):
 
 
 @given(POSTS)
-def test_python_and_machine_code_give_one_explanation(model, post):
-    found = []
-    for budget in (10**12, -1):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(kernels, "INTERPRETED_WORK", budget)
-            explained = model.explain(post)
-            found.append([explained.score, *(share.share for share in explained.shares)])
-    assert found[0] == pytest.approx(found[1], abs=1e-9)
+def test_python_and_machine_code_give_one_explanation(model, both_ways, post):
+    interpreted, compiled = (
+        [found.score, *(share.share for share in found.shares)]
+        for found in both_ways(lambda: model.explain(post))
+    )
+    assert interpreted == pytest.approx(compiled, abs=1e-9)
 
 
 def test_the_largest_share_points_at_the_disguised_insult(model):

@@ -4,9 +4,9 @@ import pytest
 from sklearn.metrics import f1_score
 from sklearn.svm import LinearSVC
 
-from offenseval.data.discretise import PAPER_FILTERS, Filter
+from offenseval.data.discretise import PAPER_FILTERS, Filter, read_filter
 from offenseval.study.bench import Trial
-from offenseval.study.setting import Setting, read_filter
+from offenseval.study.setting import Setting
 from offenseval.study.sweep import best_range, distinct_trials, plan_sweep, steps
 from offenseval.study.thresholds import Sweep
 from offenseval_features.exceptions import InputError

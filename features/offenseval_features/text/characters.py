@@ -87,7 +87,8 @@ def guise_of(entry: int) -> int:
 @cache
 def character_table(language: str) -> Integers:
     """Return the rules for a language code."""
-    entries, expansions = [], []
+    entries: list[int] = []
+    expansions: list[int] = []
     for code in range(TABLE_SIZE):
         character = chr(code)
         if unicodedata.category(character) in ("Cn", "Co", "Cs"):

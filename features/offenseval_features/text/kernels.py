@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -83,7 +83,7 @@ class Kernel:
         from numba.extending import register_jitable
 
         # Without its runtime, numba counts no references to the arrays that steps pass around.
-        options = {"_nrt": False, "error_model": "numpy"}
+        options: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
         _compile_multiply_add()
         while _steps:
             function, small = _steps.pop()
@@ -94,12 +94,11 @@ class Kernel:
         sources += sorted(Path(__file__).parent.glob("*.py"))
         entry = FunctionType(self.function.__code__, self.function.__globals__)
         entry.__qualname__ += f"_{zlib.crc32(b''.join(map(Path.read_bytes, sources))):x}"
-        machine_code: Callable[..., int]
         try:
             machine_code = njit(cache=True, nogil=True, **options)(entry)
         except RuntimeError:  # no folder can be written, so each process compiles
             machine_code = njit(nogil=True, **options)(entry)
-        return machine_code
+        return cast(Callable[..., int], machine_code)
 
 
 def _view(argument: Any) -> Any:

@@ -29,7 +29,7 @@ def extend(key: Any, code: Any) -> Any:
 
 def key_of(text: str) -> int:
     """Return the key of one string."""
-    key = 0
+    key: int = 0
     for character in text:
         key = extend(key, ord(character))
     return key
@@ -50,7 +50,8 @@ def find(index: Buffer, key: int) -> int:
     while (entry != 0) & (entry >> VALUE_BITS != check):
         slot += 1
         entry = index[slot & (len(index) - 1)]
-    return (entry & VALUE_MASK) - 1
+    value: int = (entry & VALUE_MASK) - 1
+    return value
 
 
 @inline

@@ -9,7 +9,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from offenseval.report.escape import printable
+from offenseval.data.escape import printable
 
 # These patterns are read by both Python's engine and Arrow's.
 FORMULA = r"^'*(?: *[=+\-@]|[\t\r\n])"

@@ -145,9 +145,10 @@ def write_spreadsheet(tables: Iterable[pa.Table], stream: IO[bytes], target: str
         if value is None or isinstance(value, int | float):
             return value if value == value else None
         text = _UNSTORABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", str(value))
-        if len(text) > MAX_CELL_LENGTH:
+        # Excel counts in UTF-16, where an emoji is two characters.
+        if (length := len(text.encode("utf-16-le")) // 2) > MAX_CELL_LENGTH:
             raise InputError(
-                f"{target}, row {count}: a cell has {len(text):,} characters, and xlsx holds "
+                f"{target}, row {count}: a cell has {length:,} characters, and xlsx holds "
                 f"{MAX_CELL_LENGTH:,}. Write CSV or Parquet."
             )
         if not text.startswith(("=", "+", "-", "@", "#")):

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from offenseval_features.disguise import KINDS, PHRASE_KINDS
 from offenseval_features.exceptions import InputError
-from offenseval_features.text import kernels
 from offenseval_features.text.scan import END, START
 from offenseval_features.text.tokeniser import Tokeniser
 from offenseval_features.text.words import comparison_keys, plain_words
@@ -114,15 +113,15 @@ def test_a_post_is_read_alike_alone_and_among_others(tokeniser, posts):
 
 
 @given(POSTS)
-def test_python_and_machine_code_agree(tokeniser, posts):
+def test_python_and_machine_code_agree(tokeniser, both_ways, posts):
     """Python checks every index, so this also shows that the machine code stays in bounds."""
-    results = []
-    for budget in (10**12, -1):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(kernels, "INTERPRETED_WORK", budget)
-            batch = tokeniser.read_batch(posts)
-            results.append((batch.tokens[:, :6].tolist(), tokeniser.words_of(batch)))
-    assert results[0] == results[1]
+
+    def tokens():
+        batch = tokeniser.read_batch(posts)
+        return batch.tokens[:, :6].tolist(), tokeniser.words_of(batch)
+
+    interpreted, compiled = both_ways(tokens)
+    assert interpreted == compiled
 
 
 @given(TRICKY)
