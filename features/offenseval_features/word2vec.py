@@ -13,9 +13,8 @@ from offenseval_features.exceptions import InputError
 from offenseval_features.progress import track
 from offenseval_features.storage import cached
 from offenseval_features.text.words import split_words
-from offenseval_features.texts import as_texts
+from offenseval_features.text_column import TextColumn
 
-CHUNK = 50_000  # posts
 MIN_COUNT = 2
 WORDS_TO_SEE = 10_000_000  # a small corpus is read more often, up to MOST_EPOCHS times
 FEWEST_EPOCHS, MOST_EPOCHS = 3, 20
@@ -25,7 +24,7 @@ log = logging.getLogger(__name__)
 
 def train_word2vec(texts: Iterable[Any], dimensions: int = 200, seed: int = 0) -> Path:
     """Return a binary word2vec file of vectors trained on `texts`, which the cache keeps."""
-    posts = as_texts(texts)
+    posts = TextColumn(texts)
     digest = hashlib.sha256(f"{dimensions} {seed}".encode())
     for post in posts:
         digest.update(post.encode(errors="surrogatepass") + b"\xff")
@@ -33,17 +32,15 @@ def train_word2vec(texts: Iterable[Any], dimensions: int = 200, seed: int = 0) -
     return cached("vectors", name, lambda path: _train(posts, dimensions, seed, path))
 
 
-def _train(posts: list[str], dimensions: int, seed: int, path: Path) -> None:
+def _train(posts: TextColumn, dimensions: int, seed: int, path: Path) -> None:
     from gensim.models import Word2Vec
     from gensim.models.word2vec import LineSentence
 
     log.info(f"Training word2vec on {len(posts):,} posts, once.")
     corpus = path.with_suffix(".txt")
     with corpus.open("w", encoding="utf-8", errors="replace") as file:
-        for start in range(0, len(posts), CHUNK):
-            file.writelines(
-                " ".join(words) + "\n" for words in split_words(posts[start : start + CHUNK])
-            )
+        for texts in posts.slices():
+            file.writelines(" ".join(words) + "\n" for words in split_words(texts))
     # One thread, because gensim's threads race, and the same seed must give the same vectors.
     model = Word2Vec(vector_size=dimensions, min_count=MIN_COUNT, seed=seed, workers=1)
     model.build_vocab(LineSentence(str(corpus)))

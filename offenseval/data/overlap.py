@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from offenseval.data.gold import source_of
 from offenseval_features.exceptions import InputError
+from offenseval_features.text_column import TextColumn
 
 logger = logging.getLogger(__name__)
-
-_CHUNK = 200_000  # posts held as Python strings at once
 
 
 def held_out(posts: pd.DataFrame, others: Iterable[pd.DataFrame]) -> NDArray[np.bool_]:
@@ -53,9 +52,7 @@ def remove_held_out(posts: pd.DataFrame, others: Iterable[pd.DataFrame]) -> pd.D
 def _keys(posts: pd.DataFrame) -> NDArray[np.uint64]:
     from offenseval_features.text.words import comparison_keys
 
-    starts = range(0, len(posts), _CHUNK)
-    parts = [comparison_keys(posts["text"].iloc[at : at + _CHUNK].tolist()) for at in starts]
-    return np.concatenate(parts).astype(np.uint64) if parts else np.empty(0, np.uint64)
+    return comparison_keys(TextColumn(posts["text"])).astype(np.uint64)
 
 
 def _share_ids(posts: pd.DataFrame, other: pd.DataFrame) -> bool:

@@ -19,6 +19,7 @@ from offenseval.svm.design import Design
 from offenseval.svm.solver import Fit
 from offenseval_features.exceptions import InputError
 from offenseval_features.text.words import comparison_keys
+from offenseval_features.text_column import TextColumn
 
 FOLDS = 5
 
@@ -135,7 +136,7 @@ def try_groups(
 
 def _draw_folds(posts: pd.DataFrame, folds: int, seed: int) -> NDArray[np.intp]:
     """Return stratified folds in which the repeats of a post stay together."""
-    keys = comparison_keys(posts["text"].tolist())
+    keys = comparison_keys(TextColumn(posts["text"]))
     _, first, which = np.unique(keys, return_index=True, return_inverse=True)
     labels = posts["label"].iloc[first]
     counts = labels.value_counts().reindex(posts["label"].unique(), fill_value=0)
