@@ -1,9 +1,12 @@
 """A Dask cluster, through joblib's back end. Its workers share no disk with this machine."""
 
 import asyncio
+import ctypes
 import io
 import logging
+import os
 import pickle
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -22,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 10
 PATIENCE = 300  # seconds to wait for a first worker, which a batch queue may be slow to start
+TRIM_THRESHOLD, MMAP_THRESHOLD = -1, -3  # glibc's numbers for two settings of malloc
 
 
 class Cluster:
@@ -130,11 +134,23 @@ class _Parcel:
     def __call__(self, part: Any) -> Any:
         with self._lock:
             if self._work is None:
+                _reuse_freed_memory()
                 self._work = pickle.loads(self._packed)
         return self._work(part)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Parcel, (self._packed,)
+
+
+def _reuse_freed_memory() -> None:
+    """Undo Dask's default, under which each array is fresh pages and parsing is far slower.
+
+    The values are those that glibc reaches by itself. A cluster's own setting is left alone.
+    """
+    if sys.platform == "linux" and os.environ.get("MALLOC_TRIM_THRESHOLD_") == "65536":
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(MMAP_THRESHOLD, 32 << 20)
+            ctypes.CDLL(None).mallopt(TRIM_THRESHOLD, 64 << 20)
 
 
 class _Backend(DaskDistributedBackend):
