@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 
 from offenseval.svm import store
 from offenseval.svm.design import Design, Vector
@@ -115,9 +116,12 @@ class _Problem:
         self, design: Design, names: list[str], C: float, weights: Vector, scales: Mapping[str, Any]
     ) -> None:
         self.design, self.names, self.C, self.weights = design, names, C, weights
-        by_width = sorted(names, key=design.widths.__getitem__)
+        # Words and n-grams count as wide however few they are: their products cost next to nothing.
+        counted = [n for n in names if n in design.bases and issparse(design.bases[n].features)]
+        by_width = sorted((n for n in names if n not in counted), key=design.widths.__getitem__)
         totals = np.cumsum([design.widths[name] for name in by_width])
         self.wide = [n for n, total in zip(by_width, totals, strict=True) if total > NARROW_COLUMNS]
+        self.wide += counted
         self.narrow = [name for name in names if name not in self.wide]
         self.bias = sum(design.widths[name] for name in self.narrow)
         self.places, start = {}, 0
