@@ -68,7 +68,7 @@ def readable(table):
     rows = [
         {
             "feature": row["feature"],
-            "sizes": ", ".join(f"{row[s]:,.0f}" for s in ("small", "large") if row.get(s, 0) > 0),
+            "sizes": " / ".join(f"{row[s]:,.0f}" for s in ("small", "large") if row.get(s, 0) > 0),
             "small": cell(row, "small"),
             "large": cell(row, "large"),
             "plain equivalent": row["plain equivalent"],
