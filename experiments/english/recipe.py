@@ -133,8 +133,11 @@ def task_b(data):
         "OLID": olid(data, "B"),
         "SOLID B": soft(distant, [expit(20 * (distant["average"] - 0.4))], ("TIN", "UNT")),
         "gestures": written.gestures(written.everyday()["text"], Random(0), 50).assign(label="TIN"),
+        "insults": written.aimed_insults(Random(0), 600),
     }
-    return train(gather(data, sources), {"OLID": 1, "SOLID B": 0.4, "gestures": 1}, C=0.05)
+    return train(
+        gather(data, sources), {"OLID": 1, "SOLID B": 0.4, "gestures": 1, "insults": 8}, C=0.1
+    )
 
 
 def task_c(data):

@@ -38,6 +38,22 @@ FRAMES = (
     "being {adjective}", "{adjective} and {adjective}", "{plural} and {plural}", "{plural} are",
     "about {topic}", "{topic} is", "who is {adjective}", "{adjective} people",
 )  # fmt: skip
+INSULTS = """
+idiot moron asshole arsehole bastard prick twat wanker cunt bitch loser dickhead fool clown liar
+coward creep jerk imbecile scumbag dumbass douchebag tosser hypocrite pig
+""".split()  # noqa: SIM905
+INTENSIFIERS = (
+    "",
+    "",
+    "fucking ",
+    "fucking ",
+    "stupid ",
+    "damn ",
+    "bloody ",
+    "absolute ",
+    "total ",
+)
+AIMED = ("you {}", "you're a {}", "@USER {}", "what a {}", "shut up {}", "he's a {}", "she is a {}")
 GESTURES = ("🖕", "🖕🖕", "🖕🏽", "🖕 🖕 🖕")
 
 
@@ -74,6 +90,12 @@ def gestures(harmless, rng, count):
     short = [text for text in harmless if len(text) < 60]
     short += ["@USER"] * (len(short) // 8)
     return labelled((f"{rng.choice(short)} {rng.choice(GESTURES)}" for _ in range(count)), "OFF")
+
+
+def aimed_insults(rng, count):
+    """Swear while calling someone a name. In SOLID, swearing alone nearly always means UNT."""
+    names = (rng.choice(INTENSIFIERS) + rng.choice(INSULTS) for _ in range(count))
+    return labelled((rng.choice(AIMED).format(name) for name in names), "TIN")
 
 
 def buried(harmless, insults, rng, count):

@@ -18,7 +18,7 @@ class CharNgrams(WordGroup):
 
     A space marks the edge of a word. An n-gram is kept if it is used `min_count` times.
 
-    >>> CharNgrams(shortest=3, longest=3).fit(["ass", "mass"]).get_feature_names_out().tolist()
+    >>> sorted(CharNgrams(shortest=3, longest=3).fit(["ass", "mass"]).get_feature_names_out())
     ['ass', 'ss ']
     """
 

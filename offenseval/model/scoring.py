@@ -21,7 +21,7 @@ from offenseval_features.text.tokeniser import Batch, batches
 from offenseval_features.texts import as_texts, listed
 from offenseval_features.workers import jobs
 
-RUN_POSTS = 1_000  # for one thread at a time
+RUN_POSTS = 1_500  # for one thread at a time
 POSTS_AT_ONCE = 100_000  # of a generator, and for groups that do not fold
 DENIED_LOGIT = 7.0  # a denied word lifts a post to a probability of at least 0.999
 
@@ -152,10 +152,9 @@ class Model:
         runs = (texts[start : start + size] for start in range(0, len(texts), size))
         if self.unfolded or len(texts) <= 2 * size or jobs() == 1:
             return np.vstack([np.empty((0, len(self.offsets))), *map(self._score_run, runs)])
-        # The first run also builds the indexes, which the threads then share.
-        first = self._score_run(next(runs))
+        self._score_run(texts[:1])  # builds the indexes, which the threads then share
         with ThreadPoolExecutor(jobs()) as pool:
-            return np.vstack([first, *pool.map(self._score_run, runs)])
+            return np.vstack(list(pool.map(self._score_run, runs)))
 
     def _score_run(self, posts: list[Any]) -> Scores:
         texts = as_texts(posts)

@@ -50,6 +50,11 @@ def test_the_cascade_stops_where_a_task_does_not_apply():
     ]
 
 
+@pytest.mark.parametrize("post", ["thanks, you f**king 1d10t", "you fucking muppet", "fuck you"])
+def test_swearing_does_not_make_an_insult_untargeted(post):
+    assert offenseval.classify([post])[0].type == "TIN"
+
+
 @pytest.mark.parametrize("times", [1, 10, 1_000])
 def test_length_neither_hides_an_insult_nor_raises_an_alarm(times):
     posts = [POLITE * times, POLITE * times + "You are an idiot. " + POLITE * times]

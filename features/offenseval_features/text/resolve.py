@@ -56,6 +56,7 @@ UNKNOWN = 10.0
 UNKNOWN_PER_LETTER = 2.0
 NAME_DISCOUNT = 2.0  # a word with a capital may be a name, and is less readily respelt
 NAME_DISCOUNT_OF_TWO = 6.0  # many names are two words: "Dickson"
+CONVINCING = 15.0  # a respelling this cheap ends the search
 GUISE = 2.0
 SPLIT = 7.0
 RUN_TOGETHER = 3.0
@@ -296,7 +297,7 @@ def _repair(
     else:
         word = -1
 
-    if strange and not flags & HANDLE:
+    if strange and not flags & HANDLE and (word < 0 or limit > CONVINCING):
         name = flags & NAME != 0 and word < 0 and not (odd or spaced)
         limit -= NAME_DISCOUNT * name
         if 4 <= size <= MAX_EDITED and not (stars or spaced):

@@ -83,8 +83,8 @@ class Tokeniser:
     """Normalise posts and cut them into words. With a lexicon, it also undoes disguises.
 
     >>> tokeniser = Tokeniser.learn(["you are an idiot", "an idiot, you are"])
-    >>> tokeniser.read(["@jo YOU are an 1d10t!", "youareanidiot"]).lists()
-    [['@user', 'you', 'are', 'an', 'idiot'], ['you', 'are', 'an', 'idiot']]
+    >>> tokeniser.read(["@jo YOU are an 1d10t!", "an i d i o t"]).lists()
+    [['@user', 'you', 'are', 'an', 'idiot'], ['an', 'idiot']]
     """
 
     table: Integers
@@ -238,6 +238,9 @@ def plain_tokeniser(language: str = "en") -> Tokeniser:
 
 def batches(texts: Sequence[str], characters: int = BATCH_CHARACTERS) -> Iterator[Sequence[str]]:
     """Cut posts into runs of about so many characters."""
+    if sum(map(len, texts)) < characters:
+        yield texts
+        return
     ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
     cuts = np.flatnonzero(np.diff(ends // characters)) + 1
     for start, stop in pairwise([0, *cuts.tolist(), len(texts)]):
