@@ -9,6 +9,7 @@ from pathlib import Path
 from random import Random
 
 import pandas as pd
+from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
@@ -54,6 +55,14 @@ def main(data, by_kind):
     cost = table["glove"][0] - table["glove"]
     table["won_back"] = (table["composer"] - table["glove"]) / cost.where(cost > 0.01)
     show(table, title=f"Macro-F1 on {len(gold):,} posts")
+
+    # A difference on plain posts is too small for the development set to show.
+    plain, composed = (
+        cross_val_predict(model[-1], model[0].transform(posts["text"]), posts["label"], cv=5)
+        for model in models
+    )
+    gain = paired_difference(posts["label"], composed, plain)
+    show(pd.DataFrame([gain]), title=f"The gain on all {len(posts):,} plain posts, by 5 folds")
 
 
 if __name__ == "__main__":

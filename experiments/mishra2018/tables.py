@@ -17,6 +17,8 @@ from offenseval.report.terminal import show
 QUICK = [name for name, m in METHODS.items() if not m.characters and m.composer in (None, "cnn")]
 SLOW = [name for name in METHODS if name not in QUICK]
 SLOW_FOLDS = 3
+# The best of three sets of groups, by cross-validation in the first fold's training part.
+WIDE_SVM = "svm:words+chars+glove+typed_chars:TypedChars"
 # Table 1's precision, recall and F1, then Table 2's F1 on racism and on sexism.
 TWITTER = {
     "hs": (79.14, 77.06, 78.01, 73.24, 72.24),
@@ -109,7 +111,7 @@ def twitter(data):
 
 
 def svm(data):
-    both = tweets(data, ["augmented-ws+cng", "svm"])
+    both = tweets(data, ["augmented-ws+cng", "svm", WIDE_SVM])
     show(points(both.scores()), title="The LinearSVC on the same folds")
     show(points(both.tests()))
     together = tweets(data, ["svm"], scatter_repeats=False)
