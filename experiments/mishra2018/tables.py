@@ -114,7 +114,7 @@ def svm(data):
     both = tweets(data, ["augmented-ws+cng", "svm", WIDE_SVM])
     show(points(both.scores()), title="The LinearSVC on the same folds")
     show(points(both.tests()))
-    together = tweets(data, ["svm"], scatter_repeats=False)
+    together = tweets(data, ["svm", WIDE_SVM], scatter_repeats=False)
     show(points(together.scores()), title="With each post's repeats in one fold")
 
 
