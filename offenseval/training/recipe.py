@@ -32,6 +32,12 @@ def make_groups(
     groups = {name: make_group(name) for name in names}
     if not groups:
         raise InputError("Expected at least one feature group, such as words or chars.")
+    for name, group in groups.items():
+        if not isinstance(group, FeatureGroup):
+            raise InputError(
+                f"A model's groups must export what they learn, and {name} cannot. Make it a "
+                "subclass of offenseval_features.group.FeatureGroup."
+            )
     takers = [group for group in groups.values() if "vectors" in group.get_params()]
     if vectors and not takers:
         raise InputError("None of the groups uses vectors. Add glove to them, or give no vectors.")

@@ -172,3 +172,9 @@ def test_a_posts_repeats_share_its_fold_even_when_they_are_not_trusted():
 def test_a_mistake_is_named(texts, labels, message):
     with pytest.raises(InputError, match=message):
         OffenseClassifier(**QUICK).fit(texts, labels)
+
+
+def test_a_transformer_that_cannot_be_stored_is_refused_before_training():
+    plain = OffenseClassifier(["sklearn.feature_extraction.text:CountVectorizer"], "en")
+    with pytest.raises(InputError, match="FeatureGroup"):
+        plain.fit(["alpha", "bravo"], [0, 1])
