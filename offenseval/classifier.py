@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from offenseval.data.labels import MAX_CLASSES
@@ -25,7 +25,7 @@ from offenseval.training.folding import fold
 from offenseval.training.recipe import make_groups, positive_class
 from offenseval.training.tuning import Trial, assign_folds, confirming_folds, tune, tuning_sample
 from offenseval_features.exceptions import InputError
-from offenseval_features.group import FeatureGroup
+from offenseval_features.group import FeatureGroup, TextEstimator
 from offenseval_features.text.characters import language_code
 from offenseval_features.text.tokeniser import plain_tokeniser
 from offenseval_features.text.words import comparison_keys
@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 TOLERANCE = 1e-5  # of the last fit
 
 
-class OffenseClassifier(ClassifierMixin, BaseEstimator):
+class OffenseClassifier(ClassifierMixin, TextEstimator):
     """A LinearSVC over feature groups, tuned and calibrated by cross-validation.
 
     Parameters
@@ -226,12 +226,6 @@ class OffenseClassifier(ClassifierMixin, BaseEstimator):
     def save(self, path: str | Path) -> None:
         """Write the model as one file, for `offenseval.load`."""
         self._model().save(path)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags
 
 
 def _per_post(values: ArrayLike | None, default: Any, name: str, size: int) -> Vector:

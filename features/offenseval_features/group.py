@@ -18,7 +18,17 @@ Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 SCALING_POSTS = 2_000
 
 
-class FeatureGroup(TransformerMixin, BaseEstimator, ABC):
+class TextEstimator(BaseEstimator):
+    """An estimator whose input is a column of strings."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+
+class FeatureGroup(TransformerMixin, TextEstimator, ABC):
     """A transformer from texts to a block of named columns.
 
     A row depends on its own post alone, so a block can be computed in chunks. With `scale`, the
@@ -88,12 +98,6 @@ class FeatureGroup(TransformerMixin, BaseEstimator, ABC):
         self._restore(arrays)
         self.scale_ = float(arrays["scale"])
         return self
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags
 
 
 def spread(block: Matrix) -> float:

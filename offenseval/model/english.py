@@ -13,8 +13,8 @@ from offenseval.data.tasks import get_task
 from offenseval.model.scoring import Model
 from offenseval.model.stored import read_model
 from offenseval_features.exceptions import InputError
-from offenseval_features.text.lexicon import COST_STEPS
 from offenseval_features.text.scan import WORD
+from offenseval_features.text.tokeniser import count_by_post
 from offenseval_features.texts import listed
 
 FOLDER = Path(__file__).with_name("weights")
@@ -93,11 +93,8 @@ def mostly_foreign(texts: Sequence[str]) -> bool:
     numbers, spelt = batch.tokens[:, WORD], tokeniser.words_of(batch)
     # Words of one or two letters are common to many languages, but for a script's lone signs.
     words = np.array([w.isalpha() and w != "url" and (len(w) > 2 or w > "ÿ") for w in spelt], bool)
-    everyday = (numbers >= 0) & (tokeniser.lexicon.costs[numbers] < EVERYDAY_COST * COST_STEPS)
-    totals, known = (
-        np.diff(np.append(0, np.cumsum(flags))[batch.offsets])
-        for flags in (words, words & everyday)
-    )
+    everyday = words & tokeniser.lexicon.cheaper(numbers, EVERYDAY_COST)
+    totals, known = count_by_post(words, batch.offsets), count_by_post(everyday, batch.offsets)
     judged = totals >= 3
     foreign = known[judged] < EVERYDAY_SHARE * totals[judged]
     return bool(judged.any() and foreign.mean() > MOSTLY_FOREIGN)

@@ -5,11 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from offenseval.neural.methods import Settings, find_method
 from offenseval_features.exceptions import require_extra
+from offenseval_features.group import TextEstimator
 from offenseval_features.texts import as_texts
 
 require_extra("neural", "Each of the methods of Mishra et al.", "torch", "lightgbm")
@@ -19,7 +20,7 @@ from offenseval.neural.parts import SharedParts, tree_features  # noqa: E402
 from offenseval.neural.text import content_words  # noqa: E402
 
 
-class NeuralClassifier(ClassifierMixin, BaseEstimator):
+class NeuralClassifier(ClassifierMixin, TextEstimator):
     """A method of Mishra et al. (2018), from texts to labels.
 
     Args:
@@ -79,9 +80,3 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         likeliest = self.predict_proba(texts).argmax(axis=1)
         labels: NDArray[Any] = self.classes_[likeliest]
         return labels
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags

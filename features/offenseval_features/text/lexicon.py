@@ -101,6 +101,10 @@ class Lexicon:
         """Return each word's number, or -1."""
         return find_all(self.index, Strings.of(words).keys())
 
+    def cheaper(self, numbers: Integers, cost: float) -> Integers:
+        """Return which of these numbers are of words that cost less than this. -1 is of none."""
+        return (numbers >= 0) & (self.costs[numbers] < cost * COST_STEPS)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Lexicon, (self.lines, self.costs, self.starred)
 

@@ -121,14 +121,14 @@ class Tokeniser:
         words = [lexicon.words[number] for number in rare.tolist()]
         parts = Tokeniser(self.table, common).read([spellings.get(word, word) for word in words])
         numbers = common.find(parts.words)
-        everyday = (numbers >= 0) & (common.costs[numbers] < EVERYDAY_COST * COST_STEPS)
+        everyday = common.cheaper(numbers, EVERYDAY_COST)
         sizes = np.diff(parts.offsets)
-        found = np.diff(np.append(0, np.cumsum(everyday[parts.ids]))[parts.offsets])
+        found = count_by_post(everyday[parts.ids], parts.offsets)
         kept = np.ones(len(lexicon), bool)
         for row in np.flatnonzero((found == sizes) & (sizes > 0)).tolist():
             ids = parts.ids[parts.offsets[row] : parts.offsets[row + 1]]
             word, first = words[row], parts.words[ids[0]]
-            phrase = common.costs[numbers[ids]].min() < FUNCTION_WORD_COST * COST_STEPS
+            phrase = common.cheaper(numbers[ids], FUNCTION_WORD_COST).any()
             # With a letter added, a word is too often another real one, as "asus" is.
             misspelt = word[0] == first[0] and set(word) == set(first)
             kept[rare[row]] = not (misspelt if len(ids) == 1 else phrase or len(ids) > 2)
@@ -245,6 +245,11 @@ def batches(texts: Sequence[str], characters: int = BATCH_CHARACTERS) -> Iterato
     cuts = np.flatnonzero(np.diff(ends // characters)) + 1
     for start, stop in pairwise([0, *cuts.tolist(), len(texts)]):
         yield texts[start:stop]
+
+
+def count_by_post(flags: Integers, offsets: Integers) -> Integers:
+    """Return how many of each post's tokens are flagged."""
+    return np.diff(np.append(0, np.cumsum(flags))[offsets])
 
 
 def _workspace(characters: int) -> Workspace:
