@@ -14,11 +14,11 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from offenseval.data.labels import MAX_CLASSES
+from offenseval.metrics import interval, per_class
 from offenseval.model import english
 from offenseval.model.explanation import Explanation
 from offenseval.model.scoring import Model
 from offenseval.svm.design import Design, Vector, fit_groups, fitting_sample
-from offenseval.svm.metrics import interval, per_class
 from offenseval.training.base import BaseScores
 from offenseval.training.fitting import Fitter
 from offenseval.training.folding import fold
@@ -27,9 +27,9 @@ from offenseval.training.tuning import Trial, assign_folds, confirming_folds, tu
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import FeatureGroup, TextEstimator
 from offenseval_features.text.characters import language_code
+from offenseval_features.text.text_column import TextColumn
 from offenseval_features.text.tokeniser import plain_tokeniser
 from offenseval_features.text.words import comparison_keys
-from offenseval_features.text_column import TextColumn
 
 logger = logging.getLogger(__name__)
 

@@ -32,7 +32,7 @@ def run(
     from offenseval.data.posts import iter_posts
     from offenseval.neural.unknown import neighbours, unknown_words
     from offenseval_features.composer.known import KnownWords
-    from offenseval_features.texts import as_texts
+    from offenseval_features.text.posts import as_texts
 
     asked = as_texts(words)
     if bool(asked) == (input is not None):

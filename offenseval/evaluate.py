@@ -10,7 +10,7 @@ from offenseval.cli import options
 from offenseval.cli.command import command
 
 if TYPE_CHECKING:
-    from offenseval.study.evaluation import Evaluation
+    from offenseval.evaluation.scores import Evaluation
 
 
 def run(
@@ -31,8 +31,8 @@ def run(
 
     With no `gold`, the labels in `file` are the gold ones. With no `model`, the shipped one serves.
     """
-    from offenseval.study.evaluation import score
-    from offenseval.study.predictions import Request, gather
+    from offenseval.evaluation.predictions import Request, gather
+    from offenseval.evaluation.scores import score
 
     request = Request(
         file, gold, model, task, by, threshold, allow, deny, text_column, label_column

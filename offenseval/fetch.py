@@ -11,7 +11,7 @@ from offenseval.cli import options
 from offenseval.cli.command import command
 from offenseval.data.download import COPIES, GITHUB, download
 from offenseval_features.exceptions import InputError
-from offenseval_features.pretrained import PARSER, VECTORS, pipeline_folder
+from offenseval_features.parsing.pretrained import PARSER, VECTORS, pipeline_folder
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +45,7 @@ def run(parts: Sequence[str] = DEFAULT_PARTS, mirror: str = GITHUB) -> "pd.DataF
 
 
 def _fetch(part: str, mirror: str) -> tuple[str, Path]:
-    from offenseval_features.vector_store import load_vectors
+    from offenseval_features.vectors.store import load_vectors
 
     if part in COPIES:
         return COPIES[part].credit, download(part, mirror)

@@ -43,7 +43,7 @@ def run(
 
     from offenseval.data.incoming import from_file, from_texts
     from offenseval.model.bulk import Scorer
-    from offenseval_features.texts import as_texts
+    from offenseval_features.text.posts import as_texts
 
     if texts is not None and input is None:
         chunks: Iterable[Incoming] = [from_texts(as_texts(texts), keep)]

@@ -53,10 +53,10 @@ def run(
     from offenseval.data.gold import read_labels, with_gold
     from offenseval.data.output import check_output
     from offenseval.data.tasks import get_task
+    from offenseval.metrics import interval
     from offenseval.model.english import load
     from offenseval.study.setting import Setting, expand
     from offenseval.study.submission import read_test, write_submission
-    from offenseval.svm.metrics import interval
 
     task, given, groups = get_task(task).name, Setting(**setting), expand(groups)
     if Path(output).suffix.lower() != ".zip":

@@ -56,7 +56,7 @@ def both_ways():
     def run(function):
         for budget in (10**12, -1):
             with pytest.MonkeyPatch.context() as patch:
-                patch.setattr("offenseval_features.text.kernels.INTERPRETED_WORK", budget)
+                patch.setattr("offenseval_features.text.compiling.INTERPRETED_WORK", budget)
                 yield function()
 
     return run

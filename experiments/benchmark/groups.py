@@ -9,9 +9,9 @@ from plain_ablation import emoji_words, lexical
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from offenseval_features.groups import make_group
-from offenseval_features.parse_cache import parse_ahead
-from offenseval_features.pretrained import pipeline_folder
-from offenseval_features.vector_store import load_vectors
+from offenseval_features.parsing.parse_cache import parse_ahead
+from offenseval_features.parsing.pretrained import pipeline_folder
+from offenseval_features.vectors.store import load_vectors
 
 SIZES = (1_000, 50_000)
 PARSED_SIZES = (200, 3_000)

@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import offenseval
+from offenseval import metrics
 from offenseval.labelling.coefficients import measure
-from offenseval.svm import metrics
 from offenseval_features.disguise import disguise_text
 
 TRAINED_ON = 13_000

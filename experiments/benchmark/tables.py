@@ -7,7 +7,7 @@ from case import WORK, Case, posts
 
 from offenseval.data.output import write_table
 from offenseval.data.posts import read_posts
-from offenseval_features.vector_files import read_vector_file
+from offenseval_features.vectors.files import read_vector_file
 
 SIZES = (1_000, 130_000)
 XLSX_SIZES = (1_000, 20_000)

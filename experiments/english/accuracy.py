@@ -6,7 +6,7 @@ import peers
 from corpora import arguments, cases, development, tests
 
 import offenseval
-from offenseval.svm.metrics import interval
+from offenseval.metrics import interval
 
 
 def cell(gold, predicted):

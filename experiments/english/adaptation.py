@@ -4,7 +4,7 @@ import numpy as np
 from corpora import arguments, binary, lot
 
 import offenseval
-from offenseval.svm.metrics import macro_f1
+from offenseval.metrics import macro_f1
 
 LABELS, DRAWS = 300, 5
 

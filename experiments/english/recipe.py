@@ -14,11 +14,11 @@ from scipy.special import expit
 from teachers import TOXIC_BERT_SOLID, confidences
 
 from offenseval import OffenseClassifier
+from offenseval.metrics import macro_f1
 from offenseval.model.english import FOLDER
-from offenseval.svm.metrics import macro_f1
-from offenseval_features.pretrained import file_checksum
+from offenseval_features.parsing.pretrained import file_checksum
 from offenseval_features.text.lexicon import COST_STEPS
-from offenseval_features.vector_store import load_vectors
+from offenseval_features.vectors.store import load_vectors
 
 WEIGHTS_A = {
     "OLID": 1, "Wikipedia": 0.5, "buried": 0.5,  # these three calibrate

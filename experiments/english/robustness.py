@@ -7,7 +7,7 @@ import pandas as pd
 from corpora import ROOT, arguments, development, tests
 
 import offenseval
-from offenseval.svm.metrics import macro_f1
+from offenseval.metrics import macro_f1
 from offenseval_features.disguise import KINDS, MIXED, disguise_text
 
 sys.path.append(str(ROOT / "experiments"))

@@ -12,7 +12,7 @@ from offenseval.data.gold import read_labels, with_gold
 from offenseval.data.output import write_table
 from offenseval.data.overlap import held_out
 from offenseval.data.posts import read_posts
-from offenseval.svm.metrics import interval
+from offenseval.metrics import interval
 
 # The folder, then the training, test and gold files.
 SETS = {

@@ -17,8 +17,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from offenseval.data.sources import Sources
-from offenseval_features.pretrained import pipeline_folder
-from offenseval_features.vector_store import load_vectors
+from offenseval_features.parsing.pretrained import pipeline_folder
+from offenseval_features.vectors.store import load_vectors
 
 TOKEN = re.compile(r"[@#]?[\w*$]+(?:['’!@#%][\w*$]+)*|\S")
 SUBSTITUTION = re.compile(r"[^\W\d_](?:[*$!@#%]\S|\d[^\W\d_])")

@@ -48,11 +48,11 @@ def parsing(data):
     read = f"import pandas; texts = pandas.read_csv({str(path)!r}, sep='\\t')['text'].tolist()\n"
     plain = python(
         "-c",
-        f"{read}import spacy; from offenseval_features.pretrained import pipeline_folder\n"
+        f"{read}import spacy; from offenseval_features.parsing.pretrained import pipeline_folder\n"
         "for doc in spacy.load(pipeline_folder()).pipe(texts): pass",
     )
     with empty_parse_cache() as cache:
-        code = f"{read}from offenseval_features.parse_cache import parse; parse(texts)"
+        code = f"{read}from offenseval_features.parsing.parse_cache import parse; parse(texts)"
         yield "parsing SOLID A", plain, python("-c", code, **cache)
 
 

@@ -22,7 +22,7 @@ from offenseval.report.terminal import show
 from offenseval.study.setting import PAPER_GROUPS
 from offenseval.svm.design import Design, fit_groups
 from offenseval_features.groups import make_group
-from offenseval_features.parse_cache import parse_ahead
+from offenseval_features.parsing.parse_cache import parse_ahead
 from offenseval_features.workers import using
 
 POSTS = 9_000_000
@@ -47,7 +47,9 @@ def stages(data):
     yield "parsing", 12_000, parsing
 
     def handing_out(size):
-        with patch("offenseval_features.parse_cache.parse_posts", lambda own: [PARSE] * len(own)):
+        with patch(
+            "offenseval_features.parsing.parse_cache.parse_posts", lambda own: [PARSE] * len(own)
+        ):
             parsing(size)
 
     yield HANDING_OUT, 250_000, handing_out

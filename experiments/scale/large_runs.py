@@ -19,7 +19,7 @@ import offenseval
 from offenseval import cache
 from offenseval.data.posts import iter_posts, read_posts
 from offenseval.report.terminal import show
-from offenseval_features.parse_cache import parse_ahead
+from offenseval_features.parsing.parse_cache import parse_ahead
 from offenseval_features.storage import cache_folder
 
 USUAL = 13_000  # posts, as in OLID

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from offenseval_features.texts import as_texts
+from offenseval_features.text.posts import as_texts
 
 Matrix: TypeAlias = Any  # a float32 numpy array or scipy CSR matrix
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]

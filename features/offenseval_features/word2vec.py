@@ -12,8 +12,8 @@ import numpy as np
 from offenseval_features.exceptions import InputError
 from offenseval_features.progress import track
 from offenseval_features.storage import cached
+from offenseval_features.text.text_column import TextColumn
 from offenseval_features.text.words import split_words
-from offenseval_features.text_column import TextColumn
 
 MIN_COUNT = 2
 WORDS_TO_SEE = 10_000_000  # a small corpus is read more often, up to MOST_EPOCHS times

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from offenseval.data import columns
 from offenseval.data.formats.stream import blocks, long_post, split_lines
-from offenseval_features.texts import MAX_POST_LENGTH
+from offenseval_features.text.posts import MAX_POST_LENGTH
 
 logger = logging.getLogger(__name__)
 

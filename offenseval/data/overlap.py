@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from offenseval.data.gold import source_of
 from offenseval_features.exceptions import InputError
-from offenseval_features.text_column import TextColumn
+from offenseval_features.text.text_column import TextColumn
 
 logger = logging.getLogger(__name__)
 

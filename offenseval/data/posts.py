@@ -16,7 +16,7 @@ from offenseval.data.labels import Spellings, confidences, require_confidences
 from offenseval.data.tables import iter_table
 from offenseval.data.tasks import TASKS, Task, get_task
 from offenseval_features.exceptions import InputError
-from offenseval_features.texts import MAX_POST_LENGTH
+from offenseval_features.text.posts import MAX_POST_LENGTH
 
 logger = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from offenseval.svm.metrics import LEVEL, RESAMPLES
+from offenseval.metrics import LEVEL, RESAMPLES
 
 Array = NDArray[Any]
 _CELLS_AT_ONCE = 2_000_000

@@ -13,9 +13,9 @@ from offenseval.data.tasks import get_task
 from offenseval.model.scoring import Model
 from offenseval.model.stored import read_model
 from offenseval_features.exceptions import InputError
+from offenseval_features.text.posts import listed
 from offenseval_features.text.scan import WORD
 from offenseval_features.text.tokeniser import count_by_post
-from offenseval_features.texts import listed
 
 FOLDER = Path(__file__).with_name("weights")
 NAME = "english"

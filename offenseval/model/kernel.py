@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from offenseval_features.text.kernels import INDEX, Buffer, Kernel, inline, step
+from offenseval_features.text.compiling import INDEX, Buffer, Kernel, inline, step
 from offenseval_features.text.keys import find
 from offenseval_features.text.ngrams import MAX_LENGTH, ngram_keys, pair_key
 from offenseval_features.text.norms import norm_of

@@ -16,9 +16,9 @@ from offenseval.model.table import Scores, Table
 from offenseval.model.unfolded import Unfolded
 from offenseval.model.word_lists import WordList, list_words
 from offenseval_features.exceptions import InputError
+from offenseval_features.text.posts import as_texts, listed
 from offenseval_features.text.scan import END, START, WORD
 from offenseval_features.text.tokeniser import Batch, batches
-from offenseval_features.texts import as_texts, listed
 from offenseval_features.workers import jobs
 
 RUN_POSTS = 1_500  # for one thread at a time

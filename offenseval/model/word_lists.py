@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from offenseval.model.table import Table
 from offenseval_features.exceptions import InputError
 from offenseval_features.text.keys import Integers, extend
+from offenseval_features.text.posts import as_texts
 from offenseval_features.text.scan import WORD
 from offenseval_features.text.tokeniser import Batch, Tokeniser
-from offenseval_features.texts import as_texts
 
 LISTED_COST = 9.0  # a listed word counts as this common, so that its disguises are undone
 MAX_ENTRIES = 20_000

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from offenseval.neural.methods import Settings, find_method
 from offenseval_features.exceptions import require_extra
 from offenseval_features.group import TextEstimator
-from offenseval_features.texts import as_texts
+from offenseval_features.text.posts import as_texts
 
 require_extra("neural", "Each of the methods of Mishra et al.", "torch", "lightgbm")
 

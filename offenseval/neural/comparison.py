@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.stats import ttest_rel
 
+from offenseval.metrics import interval, macro_f1, per_class
 from offenseval.neural.trials import Trial
 from offenseval.report.mistakes import Span, find_mistakes
-from offenseval.svm.metrics import interval, macro_f1, per_class
 
 FIGURES = ["precision", "recall", "f1"]
 BLOCKS = 10  # the parts of a single test set that a t-test pairs

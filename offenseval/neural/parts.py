@@ -21,7 +21,7 @@ from offenseval_features.composer.devices import seeded
 from offenseval_features.composer.model import Composer
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import Matrix
-from offenseval_features.vector_store import load_vectors
+from offenseval_features.vectors.store import load_vectors
 
 T = TypeVar("T")
 

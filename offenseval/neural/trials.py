@@ -23,7 +23,7 @@ from offenseval.report.mistakes import by_omission
 from offenseval_features.exceptions import InputError, require_extra
 from offenseval_features.groups import make_group
 from offenseval_features.storage import cached
-from offenseval_features.vector_store import load_vectors
+from offenseval_features.vectors.store import load_vectors
 
 if TYPE_CHECKING:
     from offenseval.neural.parts import SharedParts

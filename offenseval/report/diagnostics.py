@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
+from offenseval import metrics
 from offenseval.report.style import COLOURS, GREY, MARKERS, legend_below, new_figure, short, styled
-from offenseval.svm import metrics
 
 MOST_CLASSES = 12  # of a confusion plot; its rarer classes are pooled
 _BINS = 10

@@ -16,7 +16,7 @@ import pandas as pd
 from offenseval.data.output import check_output, write_table
 from offenseval.report.markup import to_latex, to_markdown
 from offenseval_features.exceptions import InputError
-from offenseval_features.pretrained import file_checksum
+from offenseval_features.parsing.pretrained import file_checksum
 from offenseval_features.storage import PARTIAL_PREFIX, atomic
 
 if TYPE_CHECKING:

@@ -9,11 +9,11 @@ import pandas as pd
 
 from offenseval.data.discretise import PAPER_THRESHOLDS, Filter
 from offenseval.data.official import DEVELOPMENT
+from offenseval.metrics import interval, paired_difference
 from offenseval.study.bench import Bench
 from offenseval.study.holdout import Groups, Holdout, Outcome, choose_holdout, try_groups
 from offenseval.study.record import diagnose, record_settings
 from offenseval.study.setting import EMBEDDINGS, PAPER_GROUPS, Setting, expand
-from offenseval.svm.metrics import interval, paired_difference
 from offenseval_features.exceptions import MissingExtraError, require_extra
 
 logger = logging.getLogger(__name__)

@@ -14,9 +14,9 @@ from offenseval.data.discretise import Filter, labels_at
 from offenseval.svm.design import Design, fit_groups
 from offenseval.svm.solver import Fit, Solver
 from offenseval_features.group import FeatureGroup
-from offenseval_features.parse_cache import parse_ahead
+from offenseval_features.parsing.parse_cache import parse_ahead
 from offenseval_features.progress import track
-from offenseval_features.text_column import TextColumn
+from offenseval_features.text.text_column import TextColumn
 from offenseval_features.workers import distribute
 
 LARGE_CHAIN = 6  # fits; on a large design a cold start costs little more, and more cores can help

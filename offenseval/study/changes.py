@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from offenseval.data.discretise import Filter
+from offenseval.metrics import macro_f1
 from offenseval.study.ablation import name_groups
 from offenseval.study.bench import Bench
 from offenseval.study.holdout import Outcome, choose_holdout, try_groups
 from offenseval.study.setting import EMBEDDINGS, Setting, expand
-from offenseval.svm.metrics import macro_f1
 from offenseval_features.exceptions import InputError
 
 FEATURES_SHOWN = 3

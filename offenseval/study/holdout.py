@@ -18,8 +18,8 @@ from offenseval.study.setting import Setting
 from offenseval.svm.design import Design
 from offenseval.svm.solver import Fit
 from offenseval_features.exceptions import InputError
+from offenseval_features.text.text_column import TextColumn
 from offenseval_features.text.words import comparison_keys
-from offenseval_features.text_column import TextColumn
 
 FOLDS = 5
 

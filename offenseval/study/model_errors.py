@@ -6,9 +6,9 @@ import pandas as pd
 
 from offenseval.data import official
 from offenseval.data.tasks import task_of
+from offenseval.evaluation.predictions import Request, gather
 from offenseval.model.english import load
 from offenseval.report.mistakes import find_mistakes
-from offenseval.study.predictions import Request, gather
 from offenseval.study.setting import Setting
 from offenseval_features.exceptions import InputError
 

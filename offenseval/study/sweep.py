@@ -9,8 +9,8 @@ import pandas as pd
 
 from offenseval.data.discretise import PAPER_FILTERS, Filter, discretise
 from offenseval.data.sources import PostSet
+from offenseval.metrics import macro_f1
 from offenseval.study.bench import Bench, Trial
-from offenseval.svm.metrics import macro_f1
 from offenseval.svm.solver import Fit
 from offenseval_features.exceptions import InputError
 

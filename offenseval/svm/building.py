@@ -11,10 +11,10 @@ from scipy import sparse
 from offenseval.svm import store
 from offenseval.svm.extraction import Chunk, Extractor, Words
 from offenseval_features.group import FeatureGroup, Matrix
-from offenseval_features.parse_cache import parse, parse_ahead
+from offenseval_features.parsing.parse_cache import parse, parse_ahead
 from offenseval_features.progress import track
 from offenseval_features.storage import trim
-from offenseval_features.text_column import TextColumn
+from offenseval_features.text.text_column import TextColumn
 from offenseval_features.workers import distribute, on_cluster
 
 logger = logging.getLogger(__name__)

@@ -16,11 +16,11 @@ from offenseval.svm.building import build_chunks
 from offenseval.svm.extraction import Chunk, Extractor
 from offenseval.svm.products import add_correlation, add_product
 from offenseval_features.group import FeatureGroup, Matrix
+from offenseval_features.groups.word_group import WordGroup
+from offenseval_features.groups.word_sums import places_of, sum_features
 from offenseval_features.text.keys import Integers
+from offenseval_features.text.text_column import TextColumn
 from offenseval_features.text.tokeniser import Tokeniser, Tokens
-from offenseval_features.text_column import TextColumn
-from offenseval_features.word_group import WordGroup
-from offenseval_features.word_sums import places_of, sum_features
 from offenseval_features.workers import share
 
 __all__ = ["Basis", "Chunk", "Design", "Vector", "fit_groups", "fitting_sample"]

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from offenseval_features import parse_cache
 from offenseval_features.group import FeatureGroup, Matrix
-from offenseval_features.word_group import WordGroup
+from offenseval_features.groups.word_group import WordGroup
+from offenseval_features.parsing import parse_cache
 
 
 @dataclass(frozen=True)

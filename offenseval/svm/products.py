@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from offenseval_features.group import Matrix
-from offenseval_features.text.kernels import Buffer, Kernel
+from offenseval_features.text.compiling import Buffer, Kernel
 
 Vector = NDArray[Any]
 

@@ -8,11 +8,11 @@ from offenseval.model.scoring import Model
 from offenseval.model.table import Table
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import Matrix
+from offenseval_features.groups.word_group import WordGroup
 from offenseval_features.text.keys import Integers, find_all
 from offenseval_features.text.lexicon import MIN_COUNT
 from offenseval_features.text.ngrams import pair_key
 from offenseval_features.text.tokeniser import Tokeniser, Tokens
-from offenseval_features.word_group import WordGroup
 
 NEW_WORD_COST = 11.0
 

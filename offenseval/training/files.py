@@ -11,7 +11,7 @@ from offenseval.data.discretise import Filter, discretise, has_confidences, read
 from offenseval.data.labels import Spellings
 from offenseval.data.posts import draw, read_posts
 from offenseval_features.exceptions import InputError
-from offenseval_features.pretrained import file_checksum
+from offenseval_features.parsing.pretrained import file_checksum
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,14 @@ from offenseval.svm.design import Vector
 from offenseval.svm.solver import Fit
 from offenseval.training.base import BaseScores
 from offenseval.training.calibration import Calibration
-from offenseval_features.chars import CharNgrams
 from offenseval_features.group import FeatureGroup
+from offenseval_features.groups.chars import CharNgrams
+from offenseval_features.groups.document_vectors import DocumentVectors
+from offenseval_features.groups.word_group import WordGroup
+from offenseval_features.groups.words import WordNgrams
 from offenseval_features.text.keys import as_lines
 from offenseval_features.text.norms import NORMS
 from offenseval_features.text.tokeniser import Tokeniser
-from offenseval_features.vectors import DocumentVectors
-from offenseval_features.word_group import WordGroup
-from offenseval_features.words import WordNgrams
 
 FOLDING = (BaseScores, CharNgrams, DocumentVectors, WordNgrams)
 WORDS_AT_ONCE = 50_000

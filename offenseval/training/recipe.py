@@ -9,7 +9,7 @@ from offenseval.training.folding import FOLDING
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import FeatureGroup
 from offenseval_features.groups import make_group
-from offenseval_features.vectors import DocumentVectors
+from offenseval_features.groups.document_vectors import DocumentVectors
 
 _NEGATIVE = re.compile(
     r"0|-1|false|no|n|tin|ok|okay|fine|safe|clean|good|normal|neutral|neither|benign|harmless|ham"

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from offenseval.metrics import macro_f1
 from offenseval.svm.design import Vector
-from offenseval.svm.metrics import macro_f1
 from offenseval.training.calibration import Calibration, calibrate
 from offenseval.training.fitting import Fitter, Settings
 from offenseval_features.progress import track

@@ -18,10 +18,11 @@ from offenseval import OffenseClassifier, ablate, predict
 from offenseval.data.posts import read_posts
 from offenseval.data.sources import SAMPLE_FOLDER
 from offenseval.svm import building
-from offenseval_features import exceptions, parse_cache
+from offenseval_features import exceptions
 from offenseval_features.exceptions import InputError
-from offenseval_features.pretrained import PARSER, pipeline_folder
-from offenseval_features.vector_store import load_vectors
+from offenseval_features.parsing import parse_cache
+from offenseval_features.parsing.pretrained import PARSER, pipeline_folder
+from offenseval_features.vectors.store import load_vectors
 from offenseval_features.workers import distribute, using
 
 distributed = pytest.importorskip("distributed")
@@ -127,7 +128,7 @@ def printed(command, *arguments):
     return result.stdout
 
 
-PARSE = "offenseval_features.parser.parse_posts"
+PARSE = "offenseval_features.parsing.parser.parse_posts"
 EXTRACT = "offenseval.svm.extraction.Extractor.__call__"
 FIT = "offenseval.svm.solver.Solver.fit"
 SCORE = "offenseval.model.bulk.Scorer.__call__"
@@ -193,7 +194,7 @@ def test_an_error_in_a_worker_comes_back_as_itself(cluster):
 
 
 def test_workers_with_other_code_are_refused(cluster, monkeypatch):
-    monkeypatch.setattr("offenseval_features.cluster.code_digest", lambda: "another")
+    monkeypatch.setattr("offenseval_features.workers.cluster.code_digest", lambda: "another")
     with using(scheduler=cluster.address), pytest.raises(InputError, match="another version"):
         list(distribute(abs, [1]))
 
@@ -208,7 +209,7 @@ def test_a_scheduler_that_dies_is_an_error_and_no_endless_wait(cluster):
 
 
 def test_an_address_where_no_scheduler_answers_is_refused(monkeypatch):
-    monkeypatch.setattr("offenseval_features.cluster.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("offenseval_features.workers.cluster.CONNECT_SECONDS", 0.3)
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         for address in (f"127.0.0.1:{unheard.getsockname()[1]}", "", "nonsense://"):

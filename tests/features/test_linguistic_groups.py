@@ -16,9 +16,9 @@ from sklearn.svm import LinearSVC
 
 from offenseval.data.posts import read_posts
 from offenseval.data.sources import SAMPLE_FOLDER
-from offenseval_features.emoji import NAME_WORD, RUN
 from offenseval_features.groups import make_group
-from offenseval_features.pretrained import pipeline_folder
+from offenseval_features.groups.emoji import NAME_WORD, RUN
+from offenseval_features.parsing.pretrained import pipeline_folder
 
 NAMES = ["lexical", "pos", "dependency", "entities", "entity-flags", "entity-tfidf", "emoji"]
 POSTS = read_posts(SAMPLE_FOLDER / "development.tsv", task="A")

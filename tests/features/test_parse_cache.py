@@ -8,10 +8,10 @@ import spacy
 
 from offenseval.data.posts import read_posts
 from offenseval.data.sources import SAMPLE_FOLDER
-from offenseval_features import parse_cache, parser
 from offenseval_features.exceptions import InputError
-from offenseval_features.parse_cache import parse, parse_ahead
-from offenseval_features.pretrained import pipeline_folder
+from offenseval_features.parsing import parse_cache, parser
+from offenseval_features.parsing.parse_cache import parse, parse_ahead
+from offenseval_features.parsing.pretrained import pipeline_folder
 from offenseval_features.workers import using
 
 POSTS = [f"Post number {number} is {'very ' * (number % 5)}rude." for number in range(40)]

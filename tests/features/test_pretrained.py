@@ -12,9 +12,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pyarrow as pa
 import pytest
 
-from offenseval_features import pretrained
 from offenseval_features.exceptions import InputError
-from offenseval_features.pretrained import Pipeline, pipeline_folder
+from offenseval_features.parsing import pretrained
+from offenseval_features.parsing.pretrained import Pipeline, pipeline_folder
 
 
 def conda_archive(files):

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offenseval_features import text_column
 from offenseval_features.exceptions import InputError
-from offenseval_features.text_column import TextColumn
+from offenseval_features.text import text_column
+from offenseval_features.text.text_column import TextColumn
 
 POSTS = [f"post {number}" if number % 5 else None for number in range(23)]
 PLAIN = [post or "" for post in POSTS]

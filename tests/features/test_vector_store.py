@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from offenseval_features.exceptions import InputError
-from offenseval_features.vector_store import load_vectors
+from offenseval_features.vectors.store import load_vectors
 from offenseval_features.word2vec import train_word2vec
 
 WORDS = ["the", "\x85", "<user>", "Paris", "PARIS", "<url>", "url", "café"]
@@ -69,7 +69,7 @@ def test_a_converted_store_loads_without_gensim_or_spacy(save):
     path = save(GLOVE)
     load_vectors(path)
     code = (
-        "import sys; from offenseval_features.vector_store import load_vectors;"
+        "import sys; from offenseval_features.vectors.store import load_vectors;"
         f"print(load_vectors({path!r}).rows(['the']), {{'gensim', 'spacy'}} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[0] set()\n"

@@ -6,9 +6,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from offenseval_features.chars import CharNgrams
-from offenseval_features.vectors import DocumentVectors
-from offenseval_features.words import WordNgrams
+from offenseval_features.groups.chars import CharNgrams
+from offenseval_features.groups.document_vectors import DocumentVectors
+from offenseval_features.groups.words import WordNgrams
 
 POSTS = ["you silly goose", "the goose and the gander", "silly silly you", "", "and the rest"]
 PLAIN = {"min_count": 1, "repair": False, "norm": "mean", "scale": False}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import offenseval
 from offenseval import InputError
-from offenseval_features.texts import MAX_POST_LENGTH
+from offenseval_features.text.posts import MAX_POST_LENGTH
 
 RUDE, KIND = "you are a stupid idiot", "thanks for the lovely dinner"
 POSTS = st.lists(

@@ -183,7 +183,8 @@ def test_an_interrupted_fit_goes_on_from_its_last_step(groups, posts, whole, mon
 TRAIN = """
 import os, signal, sys
 from offenseval import train
-from offenseval.svm import building, store
+from offenseval.svm import building
+from offenseval.svm import store
 building.CHUNK_POSTS = building.STORED_POSTS = 300
 write, left = store.write_chunk, int(sys.argv[1])
 def write_until_killed(*arguments):

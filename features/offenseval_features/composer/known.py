@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 
 from offenseval_features.exceptions import InputError, require_extra
 from offenseval_features.group import Arrays
+from offenseval_features.groups.document_vectors import DocumentVectors
 from offenseval_features.storage import cached
 from offenseval_features.text.lexicon import Lexicon
 from offenseval_features.text.tokeniser import Tokeniser, plain_tokeniser
-from offenseval_features.vector_store import load_vectors
-from offenseval_features.vectors import DocumentVectors
+from offenseval_features.vectors.store import load_vectors
 
 if TYPE_CHECKING:
     from offenseval_features.composer.model import Composer

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from offenseval_features.exceptions import InputError
-from offenseval_features.text.kernels import Buffer, inline
+from offenseval_features.text.compiling import Buffer, inline
 from offenseval_features.text.keys import Integers
 
 TABLE_SIZE = 0x20000

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from offenseval_features.text.kernels import Buffer, Kernel, inline, multiply_add
+from offenseval_features.text.compiling import Buffer, Kernel, inline, multiply_add
 
 Integers: TypeAlias = NDArray[Any]
 

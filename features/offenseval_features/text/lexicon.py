@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from offenseval_features.text.characters import CODE, GUISE_SHIFT, LETTER, TABLE_SIZE
-from offenseval_features.text.kernels import KEY_MASK
+from offenseval_features.text.compiling import KEY_MASK
 from offenseval_features.text.keys import (
     MULTIPLIER,
     SIEVE_BYTES,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from offenseval_features.text.characters import CODE
-from offenseval_features.text.kernels import Buffer, Kernel, inline, multiply_add
+from offenseval_features.text.compiling import Buffer, Kernel, inline, multiply_add
 from offenseval_features.text.keys import MIXER, Integers, Strings, extend
 
 MAX_LENGTH = 10

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from offenseval_features.exceptions import InputError
-from offenseval_features.text.kernels import inline
+from offenseval_features.text.compiling import inline
 
 
 @inline

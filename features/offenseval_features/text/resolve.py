@@ -12,7 +12,7 @@ from offenseval_features.text.characters import (
     SYMBOL,
     guise_of,
 )
-from offenseval_features.text.kernels import INDEX, Buffer, Kernel, inline, multiply_add, step
+from offenseval_features.text.compiling import INDEX, Buffer, Kernel, inline, multiply_add, step
 from offenseval_features.text.keys import extend, find
 from offenseval_features.text.respell import (
     NEVER,

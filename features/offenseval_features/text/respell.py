@@ -7,7 +7,7 @@ The functions read the spelling from `plain`, in which each character is replace
 from typing import NamedTuple
 
 from offenseval_features.text.characters import LETTER, STAR, STROKE
-from offenseval_features.text.kernels import Buffer, inline, multiply_add, step
+from offenseval_features.text.compiling import Buffer, inline, multiply_add, step
 from offenseval_features.text.keys import extend, find, sieve_place
 
 NEVER = 1e6

@@ -16,7 +16,7 @@ from offenseval_features.text.characters import (
     entry_of,
     guise_of,
 )
-from offenseval_features.text.kernels import INDEX, Buffer, inline, step
+from offenseval_features.text.compiling import INDEX, Buffer, inline, step
 from offenseval_features.text.keys import extend, key_of
 
 # The columns of a row of pieces or of tokens. CUT and SIZE place its characters in the buffer,

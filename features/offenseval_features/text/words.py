@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from offenseval_features.text.kernels import KEY_MASK
+from offenseval_features.text.compiling import KEY_MASK
 from offenseval_features.text.keys import MIXER, Integers
 from offenseval_features.text.scan import HANDLE_KEY, KEY, LINK_KEY
 from offenseval_features.text.tokeniser import batches, plain_tokeniser

@@ -19,7 +19,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from offenseval_features.exceptions import InputError
-from offenseval_features.texts import MAX_POST_LENGTH
+from offenseval_features.text.posts import MAX_POST_LENGTH
 
 logger = logging.getLogger(__name__)
 

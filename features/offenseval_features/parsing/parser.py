@@ -12,8 +12,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from offenseval_features.pretrained import pipeline_folder
-from offenseval_features.spacy_steps import BATCH, Recogniser, Rules
+from offenseval_features.parsing.pretrained import pipeline_folder
+from offenseval_features.parsing.spacy_steps import BATCH, Recogniser, Rules
 
 # Each field is an index into the labels of the same name. A token has an entity if it begins one.
 TOKEN = np.dtype([("tag", "u1"), ("dependency", "u1"), ("head", "u1"), ("entity", "u1")])

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from offenseval_features.group import SCALING_POSTS, Arrays, FeatureGroup, Matrix, spread
+from offenseval_features.groups.word_sums import places_of, sum_features
 from offenseval_features.text.keys import Integers
 from offenseval_features.text.norms import Norm, norm_named
+from offenseval_features.text.posts import as_texts
 from offenseval_features.text.tokeniser import Tokeniser, Tokens, plain_tokeniser
-from offenseval_features.texts import as_texts
-from offenseval_features.word_sums import places_of, sum_features
 
 
 class WordGroup(FeatureGroup):

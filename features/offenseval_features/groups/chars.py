@@ -7,10 +7,10 @@ from scipy import sparse
 
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import Arrays, Matrix
+from offenseval_features.groups.word_group import WordGroup, rarity
 from offenseval_features.text.keys import Integers, Strings, build_index, find_all, gather
 from offenseval_features.text.ngrams import EDGE, MAX_LENGTH, list_ngrams, locate_ngrams
 from offenseval_features.text.tokeniser import Tokens
-from offenseval_features.word_group import WordGroup, rarity
 
 
 class CharNgrams(WordGroup):

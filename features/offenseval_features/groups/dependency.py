@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from offenseval_features.group import Matrix
-from offenseval_features.parse_cache import parse
-from offenseval_features.parser import labels
-from offenseval_features.tfidf import TfidfGroup, count_terms
+from offenseval_features.groups.tfidf import TfidfGroup, count_terms
+from offenseval_features.parsing.parse_cache import parse
+from offenseval_features.parsing.parser import labels
 
 
 class Dependencies(TfidfGroup):

@@ -8,7 +8,7 @@ import emoji
 import numpy as np
 
 from offenseval_features.group import Matrix
-from offenseval_features.tfidf import TfidfGroup, count_terms
+from offenseval_features.groups.tfidf import TfidfGroup, count_terms
 
 # A short run of characters that can be part of an emoji. Keycaps begin with an ASCII character.
 RUN = re.compile("[#*0-9]\ufe0f?\u20e3|[\xa9\xae\u200d-\u3299\ufe0f\U0001f000-\U000e007f]+")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offenseval_features.exceptions import InputError
-from offenseval_features.pretrained import Pipeline, unpacked
+from offenseval_features.parsing.pretrained import Pipeline, unpacked
 
 FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 ZIP_MAGIC = b"PK\x03\x04"

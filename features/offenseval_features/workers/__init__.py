@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from offenseval_features.exceptions import InputError, require_extra
 
 if TYPE_CHECKING:
-    from offenseval_features.cluster import Cluster
+    from offenseval_features.workers.cluster import Cluster
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -68,7 +68,7 @@ def using(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Non
             stack.enter_context(_library_threads(jobs))
         if scheduler is not None:
             require_extra("dask", "A cluster", "distributed")
-            from offenseval_features.cluster import Cluster
+            from offenseval_features.workers.cluster import Cluster
 
             cluster = stack.enter_context(Cluster.connect(scheduler))
             stack.callback(_cluster.reset, _cluster.set(cluster))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offenseval_features.exceptions import InputError
-from offenseval_features.pretrained import VECTORS, file_checksum
+from offenseval_features.parsing.pretrained import VECTORS, file_checksum
 from offenseval_features.storage import cached
 
 # GloVe Twitter's spellings of the tokeniser's placeholders.
@@ -90,14 +90,14 @@ def _receive(source: str, name: str, files: Mapping[str, bytes]) -> VectorStore:
 
 
 def _from_spacy(name: str, folder: Path) -> None:
-    from offenseval_features.vector_files import read_pipeline_vectors
+    from offenseval_features.vectors.files import read_pipeline_vectors
 
     with read_pipeline_vectors(VECTORS[name]) as (words, matrix, aliases):
         _write(folder, words, matrix, aliases, VECTORS[name].sha256)
 
 
 def _from_file(path: Path, folder: Path) -> None:
-    from offenseval_features.vector_files import read_vector_file
+    from offenseval_features.vectors.files import read_vector_file
 
     _write(folder, *read_vector_file(path), {}, file_checksum(path))
 

@@ -17,8 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offenseval_features.exceptions import InputError
-from offenseval_features.parser import TOKEN, parse_posts
-from offenseval_features.pretrained import PARSER
+from offenseval_features.parsing.parser import TOKEN, parse_posts
+from offenseval_features.parsing.pretrained import PARSER
 from offenseval_features.progress import track
 from offenseval_features.storage import cache_folder
 from offenseval_features.workers import distribute, on_cluster

@@ -7,10 +7,10 @@ import numpy as np
 
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import Arrays, Matrix
+from offenseval_features.groups.word_group import WordGroup
 from offenseval_features.text.keys import Integers
 from offenseval_features.text.tokeniser import Tokeniser, Tokens, plain_tokeniser
-from offenseval_features.vector_store import VectorStore, load_vectors
-from offenseval_features.word_group import WordGroup
+from offenseval_features.vectors.store import VectorStore, load_vectors
 
 VOCABULARY = 400_000  # of a larger set of vectors, the words that a lexicon takes in
 

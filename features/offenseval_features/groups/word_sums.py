@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from offenseval_features.group import Matrix
-from offenseval_features.text.kernels import Buffer, Kernel
+from offenseval_features.text.compiling import Buffer, Kernel
 from offenseval_features.text.keys import Integers
 
 COMPILED_USES = 5_000  # of words; so many have made the tokeniser load numba already

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from offenseval_features.group import Arrays, Matrix
+from offenseval_features.groups.word_group import WordGroup, rarity
 from offenseval_features.text.keys import Integers, build_index, find_all
 from offenseval_features.text.ngrams import pair_key
 from offenseval_features.text.tokeniser import Tokens
-from offenseval_features.word_group import WordGroup, rarity
 
 
 class WordNgrams(WordGroup):

@@ -6,7 +6,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from offenseval_features.texts import as_texts
+from offenseval_features.text.posts import as_texts
 
 AT_ONCE = 50_000
 

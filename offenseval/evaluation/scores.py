@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from offenseval.study.predictions import Predictions
-from offenseval.svm import metrics
+from offenseval import metrics
+from offenseval.evaluation.predictions import Predictions
 from offenseval_features.exceptions import InputError
 
 WHOLE = "all"

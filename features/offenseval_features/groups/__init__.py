@@ -11,19 +11,23 @@ from offenseval_features.exceptions import InputError
 if TYPE_CHECKING:
     from offenseval_features.group import FeatureGroup
 
+_VECTORS = "offenseval_features.groups.document_vectors:DocumentVectors"
 # Each class is named, not imported, so that a group's libraries load only when it is used.
 GROUPS: dict[str, tuple[str, dict[str, Any]]] = {
-    "glove": ("offenseval_features.vectors:DocumentVectors", {"vectors": "glove"}),
-    "word2vec": ("offenseval_features.vectors:DocumentVectors", {"vectors": "word2vec"}),
-    "lexical": ("offenseval_features.lexical:Lexical", {}),
-    "pos": ("offenseval_features.pos:PartsOfSpeech", {}),
-    "dependency": ("offenseval_features.dependency:Dependencies", {}),
-    "entities": ("offenseval_features.entities:Entities", {}),
-    "entity-flags": ("offenseval_features.entities:Entities", {"tfidf": False}),
-    "entity-tfidf": ("offenseval_features.entities:Entities", {"flags": False}),
-    "chars": ("offenseval_features.chars:CharNgrams", {}),
-    "words": ("offenseval_features.words:WordNgrams", {}),
-    "emoji": ("offenseval_features.emoji:EmojiWords", {}),
+    "glove": (_VECTORS, {"vectors": "glove"}),
+    "word2vec": (
+        "offenseval_features.groups.document_vectors:DocumentVectors",
+        {"vectors": "word2vec"},
+    ),
+    "lexical": ("offenseval_features.groups.lexical:Lexical", {}),
+    "pos": ("offenseval_features.groups.pos:PartsOfSpeech", {}),
+    "dependency": ("offenseval_features.groups.dependency:Dependencies", {}),
+    "entities": ("offenseval_features.groups.entities:Entities", {}),
+    "entity-flags": ("offenseval_features.groups.entities:Entities", {"tfidf": False}),
+    "entity-tfidf": ("offenseval_features.groups.entities:Entities", {"flags": False}),
+    "chars": ("offenseval_features.groups.chars:CharNgrams", {}),
+    "words": ("offenseval_features.groups.words:WordNgrams", {}),
+    "emoji": ("offenseval_features.groups.emoji:EmojiWords", {}),
     "composer": ("offenseval_features.composer.group:ComposedVectors", {}),
 }
 ENTRY_POINTS = "offenseval.groups"

@@ -1,0 +1,1 @@
+"""spaCy: downloading its pipelines, parsing posts, and caching the parses."""

@@ -1,0 +1,1 @@
+"""Word vectors: reading their files, and storing them as plain arrays."""

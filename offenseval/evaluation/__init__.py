@@ -1,0 +1,1 @@
+"""The work of `evaluate`: join predictions to gold labels, and score them."""
