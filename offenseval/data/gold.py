@@ -1,4 +1,4 @@
-"""Join labels to posts by id."""
+"""Join labels to posts: by id or, where a file has no ids, by text."""
 
 import logging
 from pathlib import Path
@@ -15,12 +15,12 @@ logger = logging.getLogger(__name__)
 def read_labels(
     path: Path | str, *, task: str | None = None, label_column: str | None = None
 ) -> pd.DataFrame:
-    """Return the `id` and `label` of a gold or submission file, which needs no header."""
+    """Return the `id`, `label` and any `text` of a gold file, which needs no header."""
     labels = read_posts(
-        path, task=task, label_column=label_column, labels="required", texts="ignored"
+        path, task=task, label_column=label_column, labels="required", texts="optional"
     )
     require_labels(labels)
-    return labels[["id", "label"]]
+    return labels.filter(["id", "label", "text"])
 
 
 def require_labels(posts: pd.DataFrame) -> None:
@@ -47,14 +47,59 @@ def require_unique_ids(posts: pd.DataFrame) -> None:
         )
 
 
+def clashes(posts: pd.DataFrame, known: "pd.Series[str]") -> pd.DataFrame:
+    """Return the posts whose id has another text in `known`, beyond case and punctuation."""
+    others = posts["id"].map(known)
+    suspect = others.notna() & (others != posts["text"])
+    if not suspect.any():
+        return posts[suspect]
+    from offenseval_features.text.words import comparison_keys
+
+    ours, theirs = (comparison_keys(texts[suspect].tolist()) for texts in (posts["text"], others))
+    differing: pd.DataFrame = posts[suspect].loc[ours != theirs]
+    return differing
+
+
+def with_ids_of(gold: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
+    """Return `other` with the ids that its posts have in `gold`, if either file has no ids.
+
+    Files of the same texts are joined by text, in any order. Otherwise row numbers stand for ids.
+    """
+    bare, partner = (gold, other) if gold.attrs.get("numbered") else (other, gold)
+    if not bare.attrs.get("numbered"):
+        return other
+    if "text" in gold and "text" in other:
+        rows = _occurrences(gold).get_indexer(_occurrences(other))
+        if (rows >= 0).all():
+            return other.assign(id=gold["id"].array.take(rows))
+    # Labels that `predict` or `annotate` gave to a file of posts name its rows, in any order.
+    names_rows = "text" in bare and "label" in partner and set(bare["id"]) == set(partner["id"])
+    counts_rows = partner["id"].tolist() == bare["id"].tolist()
+    if not (partner.attrs.get("numbered") or names_rows or counts_rows):
+        raise InputError(f"{source_of(bare)} has no column of ids to join by. Add one: id.")
+    return other
+
+
+def _occurrences(posts: pd.DataFrame) -> pd.MultiIndex:
+    """Identify each post by its text, and by how often that text came before."""
+    texts = posts["text"].str.strip()
+    return pd.MultiIndex.from_arrays([texts, texts.groupby(texts.array).cumcount()])
+
+
 def match_ids(gold: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
-    """Return the row of `other` for each row of `gold`. Both must have the same ids, once each."""
-    if gold.attrs.get("numbered") != other.attrs.get("numbered"):
-        bare = gold if gold.attrs.get("numbered") else other
-        if set(gold["id"]) != set(other["id"]):
-            raise InputError(f"{source_of(bare)} has no column of ids to join by. Add one: id.")
+    """Return the row of `other` for each row of `gold`. Both must hold the same posts."""
     require_unique_ids(gold)
     require_unique_ids(other)
+    other = with_ids_of(gold, other)
+    if "text" in gold and "text" in other:
+        wrong = clashes(other, gold.set_index("id")["text"])
+        if len(wrong):
+            line = gold.index[gold["id"] == wrong["id"].iloc[0]][0]
+            raise InputError(
+                f"{place(source_of(other), wrong.index[0])} is joined by its id or row number to "
+                f"{place(source_of(gold), line)}, but their texts differ ({len(wrong):,} such in "
+                "all). Give files in which the same post has the same id and text."
+            )
     rows = pd.Index(other["id"]).get_indexer(pd.Index(gold["id"]))
     if (rows < 0).any():
         raise _unmatched(gold[rows < 0], other)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from offenseval.data import columns
 from offenseval.data.formats.stream import place
-from offenseval.data.gold import match_ids, require_labels, source_of
+from offenseval.data.gold import match_ids, require_labels, source_of, with_ids_of
 from offenseval.data.labels import label_key
 from offenseval.data.posts import HEADLESS, read_posts
 from offenseval.data.tables import iter_table, read_table
@@ -178,7 +178,7 @@ def _gold(request: Request, task: str | None) -> pd.DataFrame:
     gold = read_posts(
         request.gold or request.file,
         task=task,
-        text_column=None if request.gold else request.text_column,
+        text_column=_gold_text_column(request),
         label_column=request.label_column,
         labels="required",
         texts="optional" if request.gold else "required",
@@ -187,11 +187,21 @@ def _gold(request: Request, task: str | None) -> pd.DataFrame:
     return gold
 
 
+def _gold_text_column(request: Request) -> str | None:
+    """Return `text_column`, unless the gold labels are in a file of their own that lacks it."""
+    name = request.text_column
+    if name is None or request.gold is None:
+        return name
+    return columns.find(_start(request.gold, name).columns, [name], request.gold)
+
+
 def _joined(gold: pd.DataFrame, given: pd.DataFrame, request: Request) -> pd.DataFrame:
     """Return the row of `given` for each gold label. Posts that the gold file leaves blank go."""
     if len(given) > len(gold) and request.gold is not None:
-        listed = read_posts(request.gold, labels="ignored", texts="ignored")["id"]
-        given = given[~given["id"].isin(listed[~listed.isin(gold["id"])])]
+        name = _gold_text_column(request)
+        listed = read_posts(request.gold, text_column=name, labels="ignored", texts="optional")
+        given = with_ids_of(listed, given)
+        given = given[~given["id"].isin(listed["id"][~listed["id"].isin(gold["id"])])]
     return match_ids(gold, given)
 
 

@@ -8,12 +8,11 @@ import pandas as pd
 
 from offenseval.data import columns
 from offenseval.data.formats.stream import place
-from offenseval.data.gold import require_labels, require_unique_ids, source_of
+from offenseval.data.gold import clashes, require_labels, require_unique_ids, source_of
 from offenseval.data.labels import label_key
 from offenseval.data.posts import read_posts
 from offenseval.data.tables import iter_table
 from offenseval.data.tasks import TASKS, get_task, task_of
-from offenseval.labelling.identity import clashes
 from offenseval_features.exceptions import InputError
 
 MAX_ANNOTATORS = 100

@@ -14,12 +14,11 @@ from filelock import FileLock, Timeout
 
 from offenseval.data import columns
 from offenseval.data.formats.stream import place
-from offenseval.data.gold import source_of
+from offenseval.data.gold import clashes, source_of
 from offenseval.data.labels import Spellings
 from offenseval.data.output import write_table
 from offenseval.data.tables import read_table
 from offenseval.data.tasks import TASKS, Task
-from offenseval.labelling.identity import clashes
 from offenseval_features.exceptions import InputError
 from offenseval_features.storage import cache_folder
 

@@ -103,3 +103,46 @@ def test_a_mistake_exits_2_and_writes_no_report(files, content, options, message
     result = invoke("in.csv", *options, "--output=report")
     assert (result.exit_code, result.stdout, (files / "report").exists()) == (2, "", False)
     assert message in result.stderr
+
+
+POSTS = [("you fucking idiot", "OFF"), ("have a nice day", "NOT"), ("thank you", "NOT")] * 2
+
+
+def save(name, header, lines):
+    pd.DataFrame(lines, columns=header.split()).to_csv(name, index=False)
+
+
+@pytest.mark.parametrize("column", ["text", "said"])
+@pytest.mark.parametrize("unlabelled", [[], [("no label yet", "")]])
+def test_files_without_ids_are_joined_by_text_in_any_order(column, unlabelled):
+    save("labels.csv", f"{column} label", unlabelled + POSTS)
+    save("posts.csv", column, [text for text, _ in sorted(POSTS + unlabelled)])
+    CliRunner().invoke(
+        predict.main,
+        ["--input=posts.csv", f"--text-column={column}", f"--keep={column}", "--output=out.csv"],
+    )
+    for name in ("posts.csv", "out.csv"):
+        whole = rows(name, "--gold=labels.csv", f"--text-column={column}")[0]
+        assert (whole["count"], whole["macro_f1"]) == (6, 1)
+
+
+def test_labels_alone_are_joined_by_row():
+    save("posts.csv", "text", [text for text, _ in POSTS])
+    save("labels.csv", "label", [label for _, label in POSTS])
+    assert rows("posts.csv", "--gold=labels.csv")[0]["macro_f1"] == 1
+
+
+@pytest.mark.parametrize(
+    ("posts", "gold", "message"),
+    [
+        ("text\nhello\nbye\n", "text,label\nHello!,NOT\nidiot,OFF\n", "line 3, but their texts"),
+        ("id,text\n1,hello\n2,idiot\n", "id,text,label\n1,idiot,OFF\n2,hello,NOT\n", "2 such"),
+        ("id,text\n2,hello\n1,idiot\n", "label\nNOT\nOFF\n", "no column of ids"),
+        ("label\nNOT\nOFF\n", "id,label\n2,NOT\n1,OFF\n", "no column of ids"),
+    ],
+)
+def test_rows_that_may_be_other_posts_are_not_joined(files, posts, gold, message):
+    (files / "in.csv").write_text(posts)
+    (files / "labels.csv").write_text(gold)
+    result = invoke("in.csv", "--gold=labels.csv")
+    assert result.exit_code == 2 and message in result.stderr
