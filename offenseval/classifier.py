@@ -14,6 +14,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from offenseval.data.labels import MAX_CLASSES
+from offenseval.folds import draw_folds, repeat_groups
 from offenseval.metrics import interval, per_class
 from offenseval.model import english
 from offenseval.model.explanation import Explanation
@@ -23,13 +24,12 @@ from offenseval.training.base import BaseScores
 from offenseval.training.fitting import Fitter
 from offenseval.training.folding import fold
 from offenseval.training.recipe import make_groups, positive_class
-from offenseval.training.tuning import Trial, assign_folds, confirming_folds, tune, tuning_sample
+from offenseval.training.tuning import Trial, confirming_folds, tune, tuning_sample
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import FeatureGroup, TextEstimator
 from offenseval_features.text.characters import language_code
 from offenseval_features.text.text_column import TextColumn
 from offenseval_features.text.tokeniser import plain_tokeniser
-from offenseval_features.text.words import comparison_keys
 
 logger = logging.getLogger(__name__)
 
@@ -130,7 +130,7 @@ class OffenseClassifier(ClassifierMixin, TextEstimator):
     ) -> Trial:
         """Choose the settings on `sample`, and calibrate them on fits to all the other posts."""
         judged = judged & np.isin(np.arange(len(posts)), sample)
-        folds = assign_folds(comparison_keys(posts), fitter.codes, judged, self.folds, self.seed)
+        folds = draw_folds(repeat_groups(posts), fitter.codes, self.folds, self.seed, judged)
         C, balanced = self.C, self.balanced
         if len(sample) < len(posts):
             if C is None or balanced is None:

@@ -50,8 +50,8 @@ def run(
     `settings` takes the fields of `offenseval.neural.methods.Settings`, such as `vectors`.
     """
     from offenseval.data.posts import read_posts
+    from offenseval.folds import make_folds
     from offenseval.neural.comparison import Comparison
-    from offenseval.neural.folds import make_folds
     from offenseval.neural.trials import Trials, check_methods
     from offenseval.report.folder import check_folder
 

@@ -14,8 +14,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from offenseval.data.posts import read_posts
+from offenseval.folds import make_folds
 from offenseval.metrics import macro_f1, paired_difference
-from offenseval.neural.folds import make_folds
 from offenseval.report.terminal import show
 from offenseval_features.disguise import KINDS, disguise_text
 from offenseval_features.groups import make_group

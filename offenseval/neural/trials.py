@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from offenseval.neural.folds import Fold
+from offenseval.folds import Fold
 from offenseval.neural.methods import METHODS, Settings
 from offenseval.report.mistakes import by_omission
 from offenseval_features.exceptions import InputError, require_extra

@@ -8,18 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedKFold
 
 from offenseval.data.discretise import PAPER_THRESHOLDS, Filter, discretise, has_confidences
-from offenseval.data.gold import source_of
 from offenseval.data.sources import PostSet
+from offenseval.folds import make_folds
 from offenseval.study.bench import Bench, Trial
 from offenseval.study.setting import Setting
 from offenseval.svm.design import Design
 from offenseval.svm.solver import Fit
 from offenseval_features.exceptions import InputError
-from offenseval_features.text.text_column import TextColumn
-from offenseval_features.text.words import comparison_keys
 
 FOLDS = 5
 
@@ -96,7 +93,10 @@ def choose_holdout(
     labelling = describe_labelling(posts, task, threshold, filter)
     posts = discretise(posts, task, threshold, filter)
     if development is None:
-        posts = posts.assign(fold=_draw_folds(posts, folds or FOLDS, setting.seed))
+        numbers = np.empty(len(posts), np.intp)
+        for number, fold in enumerate(make_folds(posts, folds or FOLDS, seed=setting.seed)):
+            numbers[fold.test] = number
+        posts = posts.assign(fold=numbers)
     return Holdout(task, PostSet(training.name, posts, training.paths), development, labelling)
 
 
@@ -132,21 +132,3 @@ def try_groups(
             predicted[by == fold] = fit.predict(design)[by == fold]
         outcomes[groups] = Outcome(fits, by, scores, predicted)
     return outcomes
-
-
-def _draw_folds(posts: pd.DataFrame, folds: int, seed: int) -> NDArray[np.intp]:
-    """Return stratified folds in which the repeats of a post stay together."""
-    keys = comparison_keys(TextColumn(posts["text"]))
-    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-    labels = posts["label"].iloc[first]
-    counts = labels.value_counts().reindex(posts["label"].unique(), fill_value=0)
-    if counts.min() < folds:
-        raise InputError(
-            f"{source_of(posts)}: {folds} folds need {folds} different posts of each class, and "
-            f"{counts.idxmin()} has {counts.min()}. Use fewer --folds, or more posts."
-        )
-    numbers = np.empty(len(first), np.intp)
-    splits = StratifiedKFold(folds, shuffle=True, random_state=seed).split(first, labels)
-    for fold, (_, rows) in enumerate(splits):
-        numbers[rows] = fold
-    return numbers[which]

@@ -32,22 +32,6 @@ class Trial:
     merit: float
 
 
-def assign_folds(keys: Vector, codes: Vector, judged: Vector, folds: int, seed: int) -> Vector:
-    """Deal each class's judged posts evenly into folds, and give the others the fold -1.
-
-    A post's repeats, judged or not, share its fold, so that none is scored by a model that saw it.
-    """
-    keys = np.where(keys == 0, -1 - np.arange(len(keys)), keys)
-    rows = np.flatnonzero(judged)
-    distinct, firsts = np.unique(keys[rows], return_index=True)
-    order = np.random.default_rng(seed).permutation(len(distinct))
-    order = order[np.argsort(codes[rows[firsts[order]]], kind="stable")]
-    dealt = np.empty(len(distinct), np.int8)
-    dealt[order] = np.arange(len(distinct)) % folds
-    places = np.searchsorted(distinct, keys).clip(max=len(distinct) - 1)
-    return np.where(distinct[places] == keys, dealt[places], -1)
-
-
 def tuning_sample(codes: Vector, weights: Vector, trusted: Vector | None, seed: int) -> Vector:
     """Return the rows to tune on: all, if they are few. A trusted row is always among them."""
     kept = np.zeros(len(codes), bool) if trusted is None else trusted.copy()

@@ -4,8 +4,8 @@ import pytest
 from scipy.stats import ttest_rel
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
+from offenseval.folds import make_folds
 from offenseval.neural.comparison import Comparison
-from offenseval.neural.folds import make_folds
 from offenseval.neural.trials import Trial
 from offenseval_features.exceptions import InputError
 

@@ -16,7 +16,6 @@ from offenseval.training.calibration import Calibration
 from offenseval.training.fitting import Fitter, Settings
 from offenseval.training.folding import fold
 from offenseval.training.recipe import make_groups, positive_class
-from offenseval.training.tuning import assign_folds
 
 TEXT = ["words", "chars"]
 QUICK = {"groups": TEXT, "language": "en", "C": 1.0, "balanced": False, "folds": 2}
@@ -150,13 +149,6 @@ def test_an_adapted_model_learns_new_words_and_keeps_the_old(tmp_path):
 def test_the_positive_label_is_known_by_its_name_or_else_is_the_rarer(labels, counts, positive):
     assert positive_class(labels, counts, None) == positive
     assert positive_class(labels, counts, labels[1 - positive].upper()) == 1 - positive
-
-
-def test_a_posts_repeats_share_its_fold_even_when_they_are_not_trusted():
-    keys, trusted = np.array([1, 2, 3, 4, 1, 9]), np.array([True] * 4 + [False] * 2)
-    folds = assign_folds(keys, np.array([0, 0, 1, 1, 0, 0]), trusted, 2, seed=0)
-    assert sorted(folds[:2]) == sorted(folds[2:4]) == [0, 1]
-    assert folds[4:].tolist() == [folds[0], -1]
 
 
 @pytest.mark.parametrize(
