@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, astuple
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -116,7 +116,7 @@ class OffenseClassifier(ClassifierMixin, TextEstimator):
         card = self._card(language, groups, trial, codes)
         if len(sample) < len(posts):
             card["scores"]["tuned_on"] = len(sample)
-        self.model_: Model = replace(model, card=card | model.card)
+        self.model_: Model = model.with_head(card=card | model.card)
         return self
 
     def _tune(

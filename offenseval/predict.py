@@ -37,12 +37,14 @@ def run(
     allow: Sequence[Path | str] = (),
     deny: Sequence[Path | str] = (),
     explain: bool = False,
+    head: str | None = None,
+    probabilities: bool = False,
 ) -> "pd.DataFrame":
     """Return a row for each of `texts`, or for each post of the file `input`, in order."""
     import pandas as pd
 
     from offenseval.data.incoming import from_file, from_texts
-    from offenseval.model.bulk import Scorer
+    from offenseval.model.bulk import Predictor
     from offenseval_features.text.posts import as_texts
 
     if texts is not None and input is None:
@@ -51,12 +53,12 @@ def run(
         chunks = from_file(input, text_column, keep)
     else:
         raise InputError("Give either texts or an input file.")
-    scorer = Scorer.choose(model, task, threshold, allow, deny, explain)
+    predictor = Predictor.choose(model, task, threshold, allow, deny, explain, head, probabilities)
     frames = (
         pd.DataFrame(
             {name: v if isinstance(v, list) else v.to_pandas() for name, v in rows.items()}
         )
-        for _, rows in scorer.stream(chunks)
+        for _, rows in predictor.stream(chunks)
     )
     return pd.concat(frames, ignore_index=True)
 
@@ -82,10 +84,12 @@ def run(
     type=options.TASK,
     help="Score every post for this task alone.  [default: A, then B if OFF, then C if TIN]",
 )
+@click.option("--head", metavar="NAME", help="Score every post for this head of the model alone.")
 @options.probability_threshold
 @options.allow
 @options.deny
 @click.option("--explain", is_flag=True, help="Give each word's share of the score.")
+@click.option("--probabilities", is_flag=True, help="Give each class's probability too.")
 @click.option(
     "--format",
     "form",
@@ -111,7 +115,7 @@ def main(
     """
     from offenseval.data.formats.text import encode
     from offenseval.data.output import check_output, form_of, write_table
-    from offenseval.model.bulk import Scorer
+    from offenseval.model.bulk import Predictor
     from offenseval.report.predictions import show_predictions
     from offenseval.report.terminal import emit
 
@@ -120,7 +124,7 @@ def main(
     if texts and (source or text_column):
         raise InputError(
             "Give posts as arguments or in a file with --input, not both. "
-            "Part the columns of --keep with commas."
+            "Separate the columns of --keep with commas."
         )
     if not texts and source is None and (text_column or set(names) - {"id", "text"}):
         source = _PIPE  # columns make it a table
@@ -129,14 +133,16 @@ def main(
         inputs = [source or (None if texts else _PIPE), choice["model"]]
         check_output(output, [*inputs, *choice["allow"], *choice["deny"]])
 
-    scorer = Scorer.choose(**choice)
+    predictor = Predictor.choose(**choice)
     live = not texts and source is None
-    scored = scorer.stream(_incoming(texts, source, text_column, names), live)
+    scored = predictor.stream(_incoming(texts, source, text_column, names), live)
     if output:
         write_table(_to_store((rows for _, rows in scored), form), output, form=form)
     elif form == "table":
         pairs = ((chunk.texts, rows) for chunk, rows in scored)
-        show_predictions(pairs, scorer.model.classes_.tolist(), bool(texts) or sys.stdout.isatty())
+        show_predictions(
+            pairs, predictor.model.classes_.tolist(), bool(texts) or sys.stdout.isatty()
+        )
     else:
         emit(encode((rows for _, rows in scored), form, live))
 

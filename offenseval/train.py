@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +37,9 @@ def run(files: Sequence[Path | str], output: Path | str | None = None, **setting
     classifier = OffenseClassifier(seed=source.seed, **settings).fit(posts["text"], posts["label"])
     cut = {name: str(reading[name]) for name in ("threshold", "filter") if reading.get(name)}
     card = classifier.model_.card
-    model = replace(classifier.model_, card=card | {"data": record, "recipe": card["recipe"] | cut})
+    model = classifier.model_.with_head(
+        card=card | {"data": record, "recipe": card["recipe"] | cut}
+    )
     if output is not None:
         model.save(output)
         logger.info(f"Saved the model as {output}.")

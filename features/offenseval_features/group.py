@@ -37,6 +37,15 @@ class FeatureGroup(TransformerMixin, TextEstimator, ABC):
     """
 
     scale: bool
+    emphasis = 1.0  # what `train` multiplies the block by, so that it is regularised less or more
+
+    @property
+    def folds(self) -> bool:
+        """Whether a model can turn the group's weights into one number a word. See `WordGroup`."""
+        return False
+
+    def prepare_for_model(self, language: str) -> None:
+        """Set the parameters that the group needs as part of a model for this language."""
 
     def _fit(self, texts: list[str]) -> None:
         """Learn what the columns need."""

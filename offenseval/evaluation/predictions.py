@@ -18,8 +18,9 @@ from offenseval.data.posts import HEADLESS, read_posts
 from offenseval.data.tables import iter_table, read_table
 from offenseval.data.tasks import task_of
 from offenseval.model.bulk import adjust, note_language
-from offenseval.model.english import FOLDER, NAME, load
-from offenseval.model.scoring import Model, probabilities
+from offenseval.model.english import NAME, PATH, load
+from offenseval.model.head import probabilities
+from offenseval.model.scoring import Model
 from offenseval_features.exceptions import InputError
 
 logger = logging.getLogger(__name__)
@@ -128,7 +129,7 @@ def _from_model(request: Request) -> Predictions:
         gold = _gold(request, request.task)
         scheme = task_of(gold["label"].unique())
         task = request.task or (scheme.name if scheme else _main_task(gold))
-        model, path = load(task=task), FOLDER / f"{task.upper()}.model"
+        model, path = load(task=task), PATH
     else:
         model, path = load(request.model, request.task), Path(str(request.model))
         scheme = task_of(model.classes_)
@@ -145,7 +146,7 @@ def _from_model(request: Request) -> Predictions:
     if english:
         note_language(texts)
     chosen, chances = _judge(model, texts)
-    name = f"The shipped model for task {path.stem}" if english else path.name
+    name = f"The shipped model for task {task.upper()}" if english else path.name
     return Predictions(
         f"{name} on {Path(request.file).name}",
         gold.assign(label=labels, text=given["text"].array),
@@ -160,12 +161,9 @@ def _from_model(request: Request) -> Predictions:
 
 def _judge(model: Model, texts: list[str]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """Return each label's place among the classes, and every class's probability."""
-    if model.positive is None:
-        scores = model.decision_function(texts)
-        return scores.argmax(axis=1), probabilities(scores + model.offsets, None)
-    chosen, chances = model.judge(texts)
-    both = [1 - chances, chances] if model.positive else [chances, 1 - chances]
-    return chosen, np.column_stack(both)
+    head = model.heads[0]
+    logits = model.logits(texts, [head.name])[head.name]
+    return head.choose(logits), probabilities(logits, head.positive).astype(np.float64)
 
 
 def _main_task(gold: pd.DataFrame) -> str:

@@ -8,11 +8,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import NDArray
+
 from offenseval.data.columns import KEPT
 from offenseval.data.entries import read_entries
 from offenseval.data.formats.text import Columns, as_list
 from offenseval.data.incoming import Incoming
-from offenseval.model.english import NAME, cascade, load, mostly_foreign
+from offenseval.model.english import NAME, load, mostly_foreign
+from offenseval.model.head import MAIN, probabilities
 from offenseval.model.scoring import Model
 from offenseval_features.workers import distribute, on_cluster
 
@@ -22,13 +25,23 @@ _LANGUAGE_CHECK_EVERY = 200_000  # posts, once so many have passed
 
 
 @dataclass(frozen=True)
-class Scorer:
-    """A model, and what to report of each post."""
+class Predictor:
+    """A model, and what to report of each post.
+
+    Parameters
+    ----------
+    model : its main head gives the columns `label` and `probability`.
+    english : whether to say so if the posts are not English.
+    other_heads : whether to give columns for the other heads too, apart from attributes.
+    explain : whether to give each word's share of the main head's score.
+    probabilities : whether to give a column for each class's probability.
+    """
 
     model: Model
     english: bool = False
-    cascade: bool = False
+    other_heads: bool = False
     explain: bool = False
+    probabilities: bool = False
 
     @classmethod
     def choose(
@@ -39,20 +52,42 @@ class Scorer:
         allow: Sequence[Path | str] = (),
         deny: Sequence[Path | str] = (),
         explain: bool = False,
-    ) -> "Scorer":
+        head: str | None = None,
+        probabilities: bool = False,
+    ) -> "Predictor":
         """Load a stored model, or the shipped one. `allow` and `deny` are files of word lists."""
         english = model is None or str(model) == NAME
-        loaded = adjust(load(None if english else model, task), threshold, allow, deny)
-        return cls(loaded, english, english and not task, explain)
+        loaded = adjust(load(None if english else model, task, head), threshold, allow, deny)
+        whole = not (task or head or loaded.heads[0].start)  # else one head was picked out
+        return cls(loaded, english, whole, explain, probabilities)
+
+    def _columns(self, texts: list[str]) -> dict[str, NDArray[Any]]:
+        """Return the main head's label and probability, then the other heads', from one reading."""
+        main, *others = self.model.heads
+        heads = [main, *(head for head in others if self.other_heads and not head.attribute)]
+        logits = self.model.logits(texts, [head.name for head in heads])
+        columns: dict[str, NDArray[Any]] = {}
+        for head in heads:
+            chosen, chances = head.judge(logits[head.name])
+            labels = head.named(chosen) if head.condition else head.labels[chosen]
+            if head is main:
+                columns |= {"label": labels, "probability": chances}
+            if len(heads) > 1 and head.name != MAIN:
+                columns[head.name] = labels
+                if not head.condition:
+                    columns[f"{head.name}_probability"] = chances
+        for head in heads if self.probabilities else ():
+            prefix = "" if head is main else f"{head.name}_"
+            each = probabilities(logits[head.name], head.positive).T
+            for label, chances in zip(head.labels.tolist(), each, strict=True):
+                if head is main or not head.condition:
+                    columns[f"{prefix}probability_{label}"] = chances
+        return columns
 
     def __call__(self, posts: Any) -> dict[str, Any]:
         """Return the results for a list or an Arrow array of posts, as columns of the same kind."""
         texts = as_list(posts)
-        if self.cascade:
-            found = cascade(texts, self.model)
-        else:
-            chosen, probabilities = self.model.judge(texts)
-            found = {"label": self.model.classes_[chosen], "probability": probabilities}
+        found = self._columns(texts)
         if isinstance(posts, list):
             results = {name: values.tolist() for name, values in found.items()}
         else:
@@ -78,7 +113,10 @@ class Scorer:
         """
         chunks = iter(_noting_language(chunks) if self.english else chunks)
         # Explanations hold the interpreter's lock, and groups that do not fold use all cores.
-        alone = live or (not on_cluster() and (self.explain or bool(self.model.unfolded)))
+        alone = live or (
+            not on_cluster()
+            and (self.explain or any(scorer.parallel for scorer in self.model.scorers))
+        )
         # The first chunks also load the model's indexes, and are the whole of a small file.
         for chunk in chunks if alone else islice(chunks, 2):
             yield chunk, _rows(chunk, self(chunk.texts))

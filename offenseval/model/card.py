@@ -11,7 +11,7 @@ def recipe(model: Model) -> pd.DataFrame:
     if model.positive is not None:
         settings["positive"] = model.classes_.tolist()[model.positive]
         settings["decision threshold"] = model.threshold
-    settings["known words"] = f"{len(model.table.tokeniser.lexicon):,}"
+    settings["known words"] = f"{len(model.tokeniser.lexicon):,}"
     rows = [(name, _spell(value)) for name, value in settings.items()]
     rows += [("data", f"{file['file']}, SHA-256 {file['sha256']}") for file in model.card["data"]]
     return pd.DataFrame(rows, columns=["setting", "value"])

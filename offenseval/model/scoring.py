@@ -1,119 +1,167 @@
 """A trained model: labels, probabilities and explanations for raw posts."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from offenseval.model.explanation import Explanation, Share
-from offenseval.model.kernel import BIAS, MAX_NGRAMS, MUTED, add_up
-from offenseval.model.table import Scores, Table
-from offenseval.model.unfolded import Unfolded
-from offenseval.model.word_lists import WordList, list_words
+from offenseval.model import stored
+from offenseval.model.explanation import Explanation, explain
+from offenseval.model.head import Head, probabilities
+from offenseval.model.passes import Passes
+from offenseval.model.scorer import Floats, Indices, Scorer
+from offenseval.model.table import Table
+from offenseval.model.word_lists import knowing, merged
 from offenseval_features.exceptions import InputError
 from offenseval_features.text.posts import as_texts, listed
-from offenseval_features.text.scan import END, START, WORD
-from offenseval_features.text.tokeniser import Batch, batches
-from offenseval_features.workers import jobs
+from offenseval_features.text.tokeniser import Tokeniser
+from offenseval_features.workers import distribute
 
 RUN_POSTS = 1_500  # for one thread at a time
-POSTS_AT_ONCE = 100_000  # of a generator, and for groups that do not fold
-DENIED_LOGIT = 7.0  # a denied word lifts a post to a probability of at least 0.999
+POSTS_AT_ONCE = 100_000  # of a generator, and for scorers that use all cores themselves
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A linear model. It is immutable, and safe to share between threads and across a fork.
+    """One tokeniser, its scorers and its named heads.
 
-    With two classes there is one score, for `classes_[positive]`; with more, one for each.
-    Probabilities come from the scores plus `offsets`, which hold the decision threshold.
+    A model is immutable, and safe to share between threads and across a fork. `predict` and the
+    other methods of a classifier speak of the main head; `head` gives them for another.
+
+    Parameters
+    ----------
+    tokeniser : reads each post once, for all heads.
+    scorers : they run in order, and each adds to the heads' logits.
+    heads : the outputs. The first is the main one.
+    allow : words and phrases that count for nothing, in any head.
     """
 
-    classes_: NDArray[Any]
-    positive: int | None
-    table: Table
-    terms: Scores  # the rows that `kernel` names
-    offsets: Scores
-    unfolded: tuple[Unfolded, ...] = ()
-    card: dict[str, Any] = field(default_factory=dict, repr=False)
-    allow: WordList | None = None
-    deny: WordList | None = None
+    tokeniser: Tokeniser
+    scorers: tuple[Scorer, ...]
+    heads: tuple[Head, ...]
+    allow: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        return f"Model(classes_={self.classes_.tolist()})"
+        names = f", heads={self.head_names}" if len(self.heads) > 1 else ""
+        return f"Model(classes_={self.classes_.tolist()}{names})"
+
+    @classmethod
+    def read(cls, path: str | Path) -> Self:
+        """Return the model stored at `path`."""
+        return cls(*stored.read(Path(path)))
+
+    def save(self, path: str | Path) -> None:
+        """Write the model, with its threshold and word lists, as one file of arrays and JSON."""
+        contents = stored.Contents(self.tokeniser, self.scorers, self.heads, self.allow)
+        stored.write(contents, Path(path))
+
+    @property
+    def head_names(self) -> list[str]:
+        """The names of the heads, with the main one first."""
+        return [head.name for head in self.heads]
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The labels, sorted."""
+        return self.heads[0].labels
+
+    @property
+    def positive(self) -> int | None:
+        """With two classes, the place of the positive one in `classes_`."""
+        return self.heads[0].positive
 
     @property
     def threshold(self) -> float | None:
         """With two classes, the probability above which a post gets the positive one."""
-        return None if self.positive is None else float(_sigmoid(self.offsets[0]))
+        return self.heads[0].threshold
+
+    @property
+    def card(self) -> dict[str, Any]:
+        """The recipe, the cross-validated scores and the training files' checksums."""
+        return self.heads[0].card
+
+    @property
+    def table(self) -> Table:
+        """The first folded table among the scorers."""
+        return next(scorer for scorer in self.scorers if isinstance(scorer, Table))
+
+    def find_head(self, name: str) -> Head:
+        """Return the labels, calibration and threshold of the head of that name."""
+        for head in self.heads:
+            if head.name == name:
+                return head
+        raise InputError(
+            f"The model has no head {name!r}. Choose from: {', '.join(self.head_names)}."
+        )
+
+    def head(self, name: str) -> Self:
+        """Return this model with another main head, which then scores every post."""
+        main = self.find_head(name)
+        if main is self.heads[0]:
+            return self
+        return replace(self, heads=(main, *(head for head in self.heads if head is not main)))
+
+    def with_head(self, name: str | None = None, /, **changes: Any) -> Self:
+        """Return this model with other values in some fields of a `Head`, by default the main."""
+        old = self.heads[0] if name is None else self.find_head(name)
+        new = replace(old, **changes)
+        return replace(self, heads=tuple(new if head is old else head for head in self.heads))
+
+    def over(self, tokeniser: Tokeniser) -> Self:
+        """Return this model with another tokeniser, so that models can share one."""
+        scorers = tuple(scorer.over(tokeniser) for scorer in self.scorers)
+        return replace(self, tokeniser=tokeniser, scorers=scorers)
 
     def predict(self, texts: Iterable[Any]) -> NDArray[Any]:
         """Return each post's label."""
-        labels: NDArray[Any] = self.classes_[self._choose(self._scores(texts))]
-        return labels
+        head = self.heads[0]
+        return head.labels[head.choose(self._logits(texts, self._main)[0])]
 
-    def predict_proba(self, texts: Iterable[Any]) -> Scores:
+    def predict_proba(self, texts: Iterable[Any]) -> Floats:
         """Return calibrated probabilities, with a column for each of `classes_`."""
-        return self._probabilities(self._scores(texts))
+        return probabilities(self._logits(texts, self._main)[0], self.positive)
 
-    def decision_function(self, texts: Iterable[Any]) -> Scores:
+    def decision_function(self, texts: Iterable[Any]) -> Floats:
         """Return the scores. As in scikit-learn, a single one is positive for `classes_[1]`."""
-        scores = self._scores(texts)
+        scores = self._logits(texts, self._main)[0] - self.heads[0].offsets
         return scores if self.positive is None else scores[:, 0] * (2 * self.positive - 1)
 
-    def judge(self, texts: Iterable[Any]) -> tuple[NDArray[np.intp], Scores]:
+    def judge(self, texts: Iterable[Any]) -> tuple[Indices, Floats]:
         """Return each label's place in `classes_`, and one probability for each post.
 
         It is that of the positive class if there are two, and else that of the label given.
         """
-        scores = self._scores(texts)
-        chosen = self._choose(scores)
-        if self.positive is None:
-            return chosen, self._probabilities(scores)[np.arange(len(chosen)), chosen]
-        return chosen, _sigmoid(scores[:, 0] + self.offsets[0])
+        return self.heads[0].judge(self._logits(texts, self._main)[0])
 
-    def explain(self, text: Any) -> Explanation:
-        """Return each word's share of one post's score."""
-        texts = as_texts([text])
-        by_group = self._unfolded_scores(texts)
-        batch = self.table.tokeniser.read_batch(texts)
-        words = self.table.tokeniser.words_of(batch)
-        spans = batch.tokens[:, [START, END]].tolist()
-        by_token = np.zeros((len(words), len(self.offsets)))
-        scores = self._add_up(batch, by_group.sum(axis=0), by_token)
+    def logits(self, texts: Iterable[Any], heads: Iterable[str] | None = None) -> dict[str, Floats]:
+        """Read the posts once, and return posts × logits for each of some `heads`, or of all.
 
-        chosen = int(self._choose(scores)[0])
-        towards, column = (chosen, chosen) if self.positive is None else (self.positive, 0)
-        own = by_token[:, column].tolist()
-        shares = [
-            Share(word, start, end, share)
-            for word, (start, end), share in zip(words, spans, own, strict=True)
-        ]
-        shares += [
-            Share(f"[{group.name}]", 0, 0, float(part[0, column]))
-            for group, part in zip(self.unfolded, by_group, strict=True)
-        ]
-        return Explanation(
-            label=self.classes_.tolist()[chosen],
-            towards=self.classes_.tolist()[towards],
-            probability=float(self._probabilities(scores)[0, towards]),
-            score=float(scores[0, column]),
-            bias=float(self.terms[BIAS, column]),
-            shares=tuple(shares),
-        )
+        If a head's condition names another of `heads`, posts that fail it are skipped and get NaN.
+        """
+        names = tuple(self.head_names if heads is None else heads)
+        return dict(zip(names, self._logits(texts, self.passes(names)), strict=True))
+
+    def explain(self, text: Any, head: str | None = None) -> Explanation:
+        """Return each word's share of one post's score, for the main head or the `head` named."""
+        return explain(as_texts([text])[0], self._main if head is None else self.passes((head,)))
 
     def adjusted(
         self, threshold: float | None = None, allow: Iterable[str] = (), deny: Iterable[str] = ()
-    ) -> "Model":
-        """Return this model with another decision threshold, or with lists of words and phrases.
+    ) -> Self:
+        """Return this model with another decision threshold, or with more listed words.
 
-        An allowed word counts for nothing, and a denied one gives a post the positive class. Both
-        are matched through disguises. Where both match, the allowed phrase wins.
+        Parameters
+        ----------
+        threshold : the probability above which a post gets the positive class.
+        allow : words and phrases that count for nothing. They win over denied ones.
+        deny : words and phrases that give a post the positive class.
+
+        Both lists are matched through disguises, and are added to those that the model has.
         """
         model, allow, deny = self, as_texts(allow), as_texts(deny)
         if self.positive is None and (threshold is not None or deny):
@@ -124,95 +172,52 @@ class Model:
         if threshold is not None:
             if not 0 < threshold < 1:
                 raise InputError(f"Expected a threshold between 0 and 1, got {threshold}.")
-            offsets, terms = np.log([threshold / (1 - threshold)]), self.terms.copy()
-            terms[BIAS] += self.offsets - offsets
-            model = replace(model, terms=terms, offsets=offsets)
+            model = model.with_head(offsets=np.log([threshold / (1 - threshold)]))
         if allow or deny:
-            table, allowed, denied = list_words(self.table, allow, deny)
-            model = replace(model, table=table, allow=allowed if allow else self.allow)
-            model = replace(model, deny=denied if deny else self.deny)
+            allowed, denied = merged(self.allow, allow), merged(self.heads[0].deny, deny)
+            model = model.over(knowing(self.tokeniser, allowed + denied))
+            model = replace(model, allow=allowed).with_head(deny=denied)
         return model
 
-    def save(self, path: str | Path) -> None:
-        """Write the model as one file of plain arrays and JSON."""
-        from offenseval.model.stored import write_model
+    def passes(self, heads: tuple[str, ...]) -> Passes:
+        """Return the work that scores the heads of these names. Its `read` gives tokens' shares."""
+        if heads not in self._passes:
+            wanted = list(map(self.find_head, heads))
+            self._passes[heads] = Passes(
+                self.tokeniser, self.scorers, self.heads, self.allow, wanted
+            )
+        return self._passes[heads]
 
-        write_model(self, Path(path))
+    @cached_property
+    def _passes(self) -> dict[tuple[str, ...], Passes]:
+        return {}
 
-    def _scores(self, posts: Iterable[Any]) -> Scores:
+    @cached_property
+    def _main(self) -> Passes:
+        return self.passes((self.heads[0].name,))
+
+    def _logits(self, posts: Iterable[Any], passes: Passes) -> list[Floats]:
+        """Return the logits of each head that `passes` scores."""
         if not hasattr(posts, "__len__"):
             stream = iter(posts)
-            runs = iter(lambda: list(islice(stream, POSTS_AT_ONCE)), [])
-            return np.vstack([self._scores([]), *map(self._scores, runs)])
+            parts = iter(lambda: list(islice(stream, POSTS_AT_ONCE)), [])
+            return _stack([passes([]), *(self._logits(part, passes) for part in parts)])
         texts = listed(posts)
-        if len(texts) == 1 and not self.unfolded:
-            return self._add_up(self.table.tokeniser.read_batch(as_texts(texts)))
-        # Groups that do not fold use all cores themselves, and need long runs to do so.
-        size = POSTS_AT_ONCE if self.unfolded else RUN_POSTS
-        runs = (texts[start : start + size] for start in range(0, len(texts), size))
-        if self.unfolded or len(texts) <= 2 * size or jobs() == 1:
-            return np.vstack([np.empty((0, len(self.offsets))), *map(self._score_run, runs)])
-        self._score_run(texts[:1])  # builds the indexes, which the threads then share
-        with ThreadPoolExecutor(jobs()) as pool:
-            return np.vstack(list(pool.map(self._score_run, runs)))
-
-    def _score_run(self, posts: list[Any]) -> Scores:
-        texts = as_texts(posts)
-        rest = self._unfolded_scores(texts).sum(axis=0)
-        scores, done = [], 0
-        for part in batches(texts):
-            batch = self.table.tokeniser.read_batch(part)
-            scores.append(self._add_up(batch, rest[done : done + len(part)]))
-            done += len(part)
-        return np.vstack(scores)
-
-    def _unfolded_scores(self, texts: list[str]) -> Scores:
-        """Return groups × posts × scores."""
-        scores = np.array([group.scores(texts) for group in self.unfolded])
-        return scores.reshape(len(self.unfolded), len(texts), len(self.offsets))
-
-    def _add_up(
-        self, batch: Batch, rest: Scores | None = None, shares: Scores | None = None
-    ) -> Scores:
-        """Score a batch. `rest` is the part that comes from the groups that do not fold."""
-        tokens, offsets, _ = batch
-        denied = self.deny.matches(batch) if self.deny else None
-        if self.allow:
-            tokens[self.allow.matches(batch), WORD] = MUTED
-        scores = np.empty((len(offsets) - 1, len(self.offsets)))
-        scratch = np.empty(MAX_NGRAMS, np.int64), np.empty(len(tokens))
-        results = scores, scores[:0] if shares is None else shares
-        add_up(len(tokens), *batch, self.table.weights, self.terms, *scratch, *results)
-        if rest is not None:
-            scores += rest
-        if denied is not None:
-            places = np.flatnonzero(denied & (tokens[:, WORD] != MUTED))
-            posts = np.searchsorted(offsets, places, "right") - 1
-            lifts = (max(1.0, DENIED_LOGIT - self.offsets[0]) - scores[posts]).clip(min=0)
-            scores[posts] += lifts
-            if shares is not None:
-                shares[places] += lifts / max(1, len(places))
-        return scores
-
-    def _choose(self, scores: Scores) -> NDArray[np.intp]:
-        if self.positive is None:
-            chosen: NDArray[np.intp] = scores.argmax(axis=1)
-            return chosen
-        return (scores[:, 0] > 0 if self.positive else scores[:, 0] <= 0).astype(np.intp)
-
-    def _probabilities(self, scores: Scores) -> Scores:
-        return probabilities(scores + self.offsets, self.positive)
+        if len(texts) == 1:
+            logits = passes.read(as_texts(texts)).logits
+            return [logits[:, head.columns] for head in passes.wanted]
+        size = POSTS_AT_ONCE if passes.parallel else RUN_POSTS
+        runs = (texts[start : start + size] for start in range(0, len(texts) or 1, size))
+        score = partial(_score_run, passes)
+        if passes.parallel or len(texts) <= 2 * size:
+            return _stack(map(score, runs))
+        # The first run builds the indexes, which the threads then share.
+        return _stack([score(next(runs)), *distribute(score, runs, threads=True)])
 
 
-def probabilities(logits: Scores, positive: int | None) -> Scores:
-    """Return each class's probability, from one logit for the positive class or one for each."""
-    if positive is not None:
-        return _sigmoid(logits * ([-1, 1] if positive else [1, -1]))
-    odds: Scores = np.exp(logits - logits.max(axis=1, keepdims=True))
-    odds /= odds.sum(axis=1, keepdims=True)
-    return odds
+def _score_run(passes: Passes, posts: list[Any]) -> list[Floats]:
+    return passes(as_texts(posts))
 
 
-def _sigmoid(logits: Scores) -> Scores:
-    shares: Scores = 1 / (1 + np.exp(np.minimum(-logits, 700)))
-    return shares
+def _stack(runs: Iterable[list[Floats]]) -> list[Floats]:
+    return [np.vstack(of_one_head) for of_one_head in zip(*runs, strict=True)]

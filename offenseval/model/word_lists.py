@@ -1,21 +1,25 @@
 """Words and phrases that a community allows or denies, matched on the tokeniser's reading."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from offenseval.model.table import Table
 from offenseval_features.exceptions import InputError
 from offenseval_features.text.keys import Integers, extend
-from offenseval_features.text.posts import as_texts
+from offenseval_features.text.lexicon import Lexicon
 from offenseval_features.text.scan import WORD
 from offenseval_features.text.tokeniser import Batch, Tokeniser
 
 LISTED_COST = 9.0  # a listed word counts as this common, so that its disguises are undone
 MAX_ENTRIES = 20_000
 MAX_PHRASE = 20  # words
+# A wildcard at either end of a word, or a piece of a regular expression.
+_PATTERN = re.compile(
+    r"(?<!\S)[*%]+\w|\w\*+(?!\S)|[^\W\d]%(?!\S)|\.[*+]|\\[bdsw]|\[.+\]|\(.+\|.+\)|\w\{\d"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,15 +29,10 @@ class WordList:
     phrases: dict[int, Integers]
 
     @classmethod
-    def of(cls, entries: list[str], tokeniser: Tokeniser) -> "WordList":
+    def of(cls, entries: Sequence[str], tokeniser: Tokeniser) -> "WordList":
         """Index entries whose words are all in the tokeniser's lexicon."""
         batch = tokeniser.read_batch(entries)
         sizes = np.diff(batch.offsets)
-        for entry, size in zip(entries, sizes.tolist(), strict=True):
-            if not 1 <= size <= MAX_PHRASE:
-                raise InputError(
-                    f"The list's entry {entry[:60]!r} has {size} words. Give 1 to {MAX_PHRASE}."
-                )
         starts = batch.offsets[:-1]
         lengths = np.unique(sizes).tolist()
         return cls({size: _run_keys(batch, size)[starts[sizes == size]] for size in lengths})
@@ -57,20 +56,28 @@ def _run_keys(batch: Batch, size: int) -> Integers:
     return keys
 
 
-def list_words(
-    table: Table, allow: Iterable[str], deny: Iterable[str]
-) -> tuple[Table, WordList, WordList]:
-    """Return a table that knows the listed words, and the two lists."""
-    lists = [[entry for entry in as_texts(given) if entry.strip()] for given in (allow, deny)]
-    entries = lists[0] + lists[1]
+def merged(old: tuple[str, ...], new: Sequence[str]) -> tuple[str, ...]:
+    """Return a list with more entries, and without blank or repeated ones."""
+    return tuple(dict.fromkeys([*old, *filter(None, map(str.strip, new))]))
+
+
+def knowing(tokeniser: Tokeniser, entries: Sequence[str]) -> Tokeniser:
+    """Check the entries of word lists, and return the tokeniser with their words in its lexicon."""
     if len(entries) > MAX_ENTRIES:
         raise InputError(f"The lists have {len(entries):,} entries; the limit is {MAX_ENTRIES:,}.")
-    tokens = Tokeniser(table.tokeniser.table).read(entries)
+    tokens = replace(tokeniser, lexicon=Lexicon()).read(entries)
     for entry, words in zip(entries, tokens.lists(), strict=True):
-        if words == ["@user"] or (words == ["url"] and entry.strip().lower() != "url"):
+        about = f"The list's entry {entry[:60]!r}"
+        if _PATTERN.search(entry):
             raise InputError(
-                f"The list's entry {entry[:60]!r} is a handle or a link. The model reads all of "
-                "those alike, so list words alone."
+                f"{about} looks like a pattern, and a list holds whole words. List each form, "
+                "such as zorb and zorbs for zorb*. Disguised spellings need no entry."
             )
-    table = table.including(tokens.words, LISTED_COST)
-    return table, WordList.of(lists[0], table.tokeniser), WordList.of(lists[1], table.tokeniser)
+        if words == ["@user"] or (words == ["url"] and entry.lower() != "url"):
+            raise InputError(
+                f"{about} is a handle or a link. The model reads all of those alike, so list "
+                "words alone."
+            )
+        if not 1 <= len(words) <= MAX_PHRASE:
+            raise InputError(f"{about} has {len(words)} words. Give 1 to {MAX_PHRASE}.")
+    return replace(tokeniser, lexicon=tokeniser.lexicon.including(tokens.words, LISTED_COST))

@@ -73,7 +73,7 @@ class Basis:
         """Compute the features of `words`, so few at a time that the work takes little memory."""
         rows, blocks = [], []
         for start in range(0, max(1, len(words)), WORDS_AT_ONCE):
-            present, features = group.word_features(words[start : start + WORDS_AT_ONCE])
+            present, features = group.usable_features(words[start : start + WORDS_AT_ONCE])
             rows.append(start + present)
             blocks.append((features * np.float32(group.scale_)).astype(np.float32, copy=False))
         stacked = sparse.vstack(blocks, "csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)

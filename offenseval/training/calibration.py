@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import minimize
 
-from offenseval.model.scoring import probabilities
+from offenseval.model.head import probabilities
+from offenseval.model.table_sums import NO_PASSAGE
 from offenseval.svm.design import Vector
 
 # With few posts the weights stay near these: the score counts, and its strongest words do not.
@@ -13,7 +14,6 @@ from offenseval.svm.design import Vector
 PRIOR = np.array([3.0, 0.0, 0.0, 0.0])
 PRIOR_PRECISION = np.array([0.2, 2.0, 2.0, 0.01])
 MIN_SLOPE = 0.05
-NO_PASSAGE = 1e6  # a handicap that no passage overcomes
 HANDICAPS = (NO_PASSAGE, 0.6, 0.4, 0.2)  # in units of the margin
 LEANINGS = np.linspace(-0.3, 1.3, 33)
 SMOOTHING = np.array([1, 2, 3, 4, 3, 2, 1]) / 16

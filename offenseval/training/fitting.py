@@ -6,18 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from offenseval.model.kernel import PASSAGE
+from offenseval.model.table_sums import PASSAGE
 from offenseval.svm.design import Design, Vector
 from offenseval.svm.solver import Fit, Solver
-from offenseval.training.folding import FOLDING
 from offenseval_features.group import FeatureGroup
 
 # Chosen by cross-validation on the training files of five languages.
-GROUP_SCALES = {"words": 0.5, "base": 0.5}
 PRIOR_USES = 4.0  # imagined uses of each feature, at the classes' own odds
 MIN_RATIO = 0.15
 TYPICAL_NORM = 4.5  # turns a normalised count back into about one for each use
-COUNTED_GROUPS = ("words", "chars")
 
 
 @dataclass(frozen=True)
@@ -58,8 +55,12 @@ class Fitter:
 
     def _scales(self, positive: Vector, weights: Vector) -> dict[str, Any]:
         """Stretch each count by its log-count ratio, as Wang and Manning's NBSVM (2012) does."""
-        scales: dict[str, Any] = {name: GROUP_SCALES.get(name, 1.0) for name in self.groups}
-        counted = [name for name in self.groups if name in COUNTED_GROUPS]
+        scales: dict[str, Any] = {name: group.emphasis for name, group in self.groups.items()}
+        counted = [
+            n
+            for n, group in self.groups.items()
+            if getattr(group, "weights_", None) is not None and group.folds
+        ]
         sums = [self.design.correlate(weights * side, counted) for side in (positive, ~positive)]
         for name in counted:
             per_use = self.groups[name].weights_ * self.groups[name].scale_ / TYPICAL_NORM
@@ -81,7 +82,7 @@ class Fitter:
         evidence = np.zeros((len(rows), len(self.targets), 4))
         evidence[:, :, 0] = fit.decide(design).reshape(len(design), -1)[rows]
         evidence[:, :, 3] = -np.inf
-        folding = [name for name, group in self.groups.items() if isinstance(group, FOLDING)]
+        folding = [name for name, group in self.groups.items() if group.folds]
         if not folding:
             return evidence
         source = design.bases[folding[0]].counts

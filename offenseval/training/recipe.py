@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from offenseval.data.labels import label_key
-from offenseval.training.folding import FOLDING
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import FeatureGroup
 from offenseval_features.groups import make_group
-from offenseval_features.groups.document_vectors import DocumentVectors
 
 _NEGATIVE = re.compile(
     r"0|-1|false|no|n|tin|ok|okay|fine|safe|clean|good|normal|neutral|neither|benign|harmless|ham"
@@ -42,10 +40,7 @@ def make_groups(
     if vectors and not takers:
         raise InputError("None of the groups uses vectors. Add glove to them, or give no vectors.")
     for group in groups.values():
-        if isinstance(group, FOLDING):
-            group.set_params(language=language, repair=True, norm="root")
-        if isinstance(group, DocumentVectors):
-            group.set_params(unit=True)
+        group.prepare_for_model(language)
     if vectors:
         takers[0].set_params(vectors=str(vectors))
     return groups

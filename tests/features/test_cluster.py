@@ -131,7 +131,7 @@ def printed(command, *arguments):
 PARSE = "offenseval_features.parsing.parser.parse_posts"
 EXTRACT = "offenseval.svm.extraction.Extractor.__call__"
 FIT = "offenseval.svm.solver.Solver.fit"
-SCORE = "offenseval.model.bulk.Scorer.__call__"
+SCORE = "offenseval.model.bulk.Predictor.__call__"
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import offenseval
 import offenseval_features
-from offenseval.model.english import FOLDER, mostly_foreign
+from offenseval.model.english import PATH, mostly_foreign
 
 POLITE = (
     "Thanks for sending the notes from the meeting. The schedule works well for our team, and I "
@@ -77,12 +76,8 @@ def test_other_languages_are_told_from_english():
         assert mostly_foreign([post])
 
 
-def test_the_three_models_are_small_and_share_one_tokeniser():
-    paths = sorted(FOLDER.iterdir())
-    assert sum(path.stat().st_size for path in paths) <= 12_000_000
-    first, *others = (offenseval.load(path).table.tokeniser.export() for path in paths)
-    assert len(others) == 2
-    assert all(np.array_equal(first[name], other[name]) for other in others for name in first)
+def test_the_model_is_small():
+    assert PATH.stat().st_size <= 18_000_000
 
 
 def test_scoring_is_light_and_works_where_nothing_can_be_written(tmp_path):

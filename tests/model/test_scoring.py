@@ -93,6 +93,22 @@ def test_an_allowed_word_counts_for_nothing_and_hides_no_other(model):
     assert both.predict(["banana bread", "banana"]).tolist() == ["NOT", "OFF"]
 
 
+def test_word_lists_add_up_and_are_saved_with_the_model(model, tmp_path):
+    first = model.adjusted(allow=["bitch"], deny=["zorblat"])
+    first.adjusted(0.6, allow=["moron"], deny=["quuxle"]).save(tmp_path / "m")
+    loaded = offenseval.load(tmp_path / "m")
+    posts = ["our b1tch had puppies", "a moron", "a z0rblat", "a quuxl3"]
+    assert loaded.predict(posts).tolist() == ["NOT", "NOT", "OFF", "OFF"]
+    assert loaded.threshold == pytest.approx(0.6)
+    assert loaded.explain(posts[0]).shares[1].word == "bitch"
+
+
+@pytest.mark.parametrize("entry", ["zorb*", "*zorb", "zorb.*", "zorb%", r"\bzorb", "zorb[sy]"])
+def test_a_pattern_in_a_list_is_refused(model, entry):
+    with pytest.raises(InputError, match="pattern"):
+        model.adjusted(deny=["f*ck", "100% fake", entry])
+
+
 def _score(posts):
     return offenseval.load().decision_function(posts)
 

@@ -40,7 +40,7 @@ def rewritten(tmp_path, name, change):
 @pytest.mark.parametrize(
     ("member", "change", "message"),
     [
-        ("model.json", {"version": 2}, "format 2.*Upgrade"),
+        ("model.json", {"version": 3}, "format 3.*Upgrade"),
         ("model.json", {"groups": [{"name": "os:getcwd", "parameters": {}}]}, "no installed"),
         ("model.json", {"labels": ["a", "b", "c"]}, "damaged"),
         ("word_scores.npy", lambda array: array[1:], "damaged"),

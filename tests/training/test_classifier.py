@@ -16,6 +16,7 @@ from offenseval.training.calibration import Calibration
 from offenseval.training.fitting import Fitter, Settings
 from offenseval.training.folding import fold
 from offenseval.training.recipe import make_groups, positive_class
+from offenseval_features.groups.word_group import WordGroup
 
 TEXT = ["words", "chars"]
 QUICK = {"groups": TEXT, "language": "en", "C": 1.0, "balanced": False, "folds": 2}
@@ -57,6 +58,28 @@ def test_the_folded_table_gives_the_unfolded_models_scores(task, positive, tiny_
     evidence = held_out.evidence(fit, np.arange(len(new)))
     assert (evidence[:, :, 3] > peaks.handicap).any()
     np.testing.assert_allclose(folded_scores(peaks), peaks.logits(evidence), atol=1e-3)
+
+
+class Endings(WordGroup):
+    """A user's own group, whose features belong to words."""
+
+    def _fit_words(self, tokens):
+        pass
+
+    def word_features(self, words):
+        rows = [[word.endswith(end) for end in self._columns()] for word in words]
+        return np.arange(len(words)), np.array(rows, np.float32).reshape(-1, 2)
+
+    def _columns(self):
+        return ["ot", "ay"]
+
+
+def test_a_users_own_word_group_folds(tmp_path):
+    posts, labels = ["idiot", "clot", "day", "play"] * 3, [1, 1, 0, 0] * 3
+    OffenseClassifier([f"{__name__}:Endings"], "en").fit(posts, labels).save(tmp_path / "m")
+    model = offenseval.load(tmp_path / "m")
+    assert model.scorers == (model.table,)
+    assert model.predict(["1d10t", "day"]).tolist() == [1, 0]
 
 
 def test_the_reported_score_and_the_probabilities_hold_on_new_posts(tuned):

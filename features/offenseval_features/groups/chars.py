@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import Arrays, Matrix
-from offenseval_features.groups.word_group import WordGroup, rarity
+from offenseval_features.groups.word_group import Folded, WordGroup, rarity
 from offenseval_features.text.keys import Integers, Strings, build_index, find_all, gather
 from offenseval_features.text.ngrams import EDGE, MAX_LENGTH, list_ngrams, locate_ngrams
 from offenseval_features.text.tokeniser import Tokens
@@ -21,6 +22,9 @@ class CharNgrams(WordGroup):
     >>> sorted(CharNgrams(shortest=3, longest=3).fit(["ass", "mass"]).get_feature_names_out())
     ['ass', 'ss ']
     """
+
+    folds_unknown_words = True
+    weights_: NDArray[np.float32]
 
     def __init__(
         self,
@@ -83,6 +87,10 @@ class CharNgrams(WordGroup):
         shape = (len(words), len(self.ngrams_))
         features = sparse.csr_matrix((self.weights_[columns], columns, offsets), shape=shape)
         return np.arange(len(words)), features
+
+    def fold(self, coef: NDArray[np.float32]) -> Folded:
+        folded = super().fold(coef)
+        return folded._replace(ngrams=(self.ngrams_, folded.weights))
 
     def _columns(self) -> Iterable[str]:
         return self.ngrams_

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import Arrays, Matrix
-from offenseval_features.groups.word_group import WordGroup
+from offenseval_features.groups.word_group import Folded, WordGroup
 from offenseval_features.text.keys import Integers
 from offenseval_features.text.tokeniser import Tokeniser, Tokens, plain_tokeniser
 from offenseval_features.vectors.store import VectorStore, load_vectors
@@ -55,13 +56,20 @@ class DocumentVectors(WordGroup):
         rows = self.store_.rows(words)
         absent = np.flatnonzero(rows < 0)
         rows[absent] = [self._respelt.get(words[word], -1) for word in absent.tolist()]
-        if self.repair:  # a folded model has a place for the lexicon's words alone
-            rows[self.tokeniser_.lexicon.find(words) < 0] = -1
         present = np.flatnonzero(rows >= 0)
         vectors = self.store_.matrix[rows[present]]
         if self.unit:
             vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(1e-12)[:, None]
         return present, vectors
+
+    def prepare_for_model(self, language: str) -> None:
+        super().prepare_for_model(language)
+        self.unit = True
+
+    def fold(self, coef: NDArray[np.float32]) -> Folded:
+        """Show the strongest words, which say more than the vectors' dimensions."""
+        scores = super().fold(coef).word_scores
+        return Folded(scores, np.array(self.tokeniser_.lexicon.words, object), scores)
 
     def _columns(self) -> Iterable[str]:
         return (f"dimension {number}" for number in range(self.store_.dimensions))

@@ -6,7 +6,7 @@ over it folds into one number a word, and a solver never needs the product.
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +19,77 @@ from offenseval_features.text.norms import Norm, norm_named
 from offenseval_features.text.posts import as_texts
 from offenseval_features.text.tokeniser import Tokeniser, Tokens, plain_tokeniser
 
+WORDS_AT_ONCE = 50_000
+
+
+class Folded(NamedTuple):
+    """A group's weights as scores of words, pairs and n-grams. Each has a column for each output.
+
+    Parameters
+    ----------
+    word_scores : a row for each word of the tokeniser's lexicon.
+    features, weights : the names and weights that `inspect` shows.
+    pairs : each pair's two numbers in the lexicon, and a row of scores for each.
+    ngrams : the n-grams that score words outside the lexicon, and a row of scores for each.
+    """
+
+    word_scores: NDArray[np.float32]
+    features: NDArray[np.object_]
+    weights: NDArray[np.float32]
+    pairs: tuple[Integers, NDArray[np.float32]] | None = None
+    ngrams: tuple[list[str], NDArray[np.float32]] | None = None
+
 
 class WordGroup(FeatureGroup):
-    """A group over the shared tokeniser. With `repair`, it sees words with disguises undone."""
+    """A group over the shared tokeniser.
 
-    language: str
-    repair: bool
-    norm: str
+    A subclass gives `_fit_words`, `word_features` and `_columns`, and then folds into a model's
+    table. One that has `pair_features` folds only if it also extends `fold`.
+
+    Parameters
+    ----------
+    language : the code of the tokeniser's rules.
+    repair : whether to undo disguises. Only the lexicon's words then have features.
+    norm : what a post's features are divided by: `root` or `mean`.
+    """
+
+    language: str = "en"
+    repair: bool = True
+    norm: str = "root"
+    scale: bool = True
+    folds_unknown_words = False  # True if `fold` gives n-grams, which score any word
+    # In a group of counts, what one use adds to each column. `train` then weighs each column by
+    # how well it separates the classes.
+    weights_: NDArray[np.float32] | None = None
+
+    @property
+    def folds(self) -> bool:
+        """Whether `fold` covers all of the group's features."""
+        own = type(self)
+        return own.pair_features is WordGroup.pair_features or own.fold is not WordGroup.fold
+
+    def prepare_for_model(self, language: str) -> None:
+        """Read posts as the model's table does."""
+        if self.folds:
+            self.language, self.repair, self.norm = language, True, "root"
+
+    def fold(self, coef: NDArray[np.float32]) -> Folded:
+        """Turn the weights of the unscaled columns into a score for each word of the lexicon."""
+        words = self.tokeniser_.lexicon.words
+        scores = np.zeros((len(words), coef.shape[1]), np.float32)
+        for start in range(0, len(words), WORDS_AT_ONCE):
+            rows, features = self.word_features(words[start : start + WORDS_AT_ONCE])
+            scores[start + rows] = features @ coef
+        per_use = coef if self.weights_ is None else coef * self.weights_[:, None]
+        return Folded(scores, self.get_feature_names_out(), per_use)
+
+    def usable_features(self, words: list[str]) -> tuple[Integers, Matrix]:
+        """Return `word_features`, without the words that a folded table has no place for."""
+        rows, features = self.word_features(words)
+        if not self.repair or self.folds_unknown_words:
+            return rows, features
+        known = self.tokeniser_.lexicon.find(words)[rows] >= 0
+        return (rows, features) if known.all() else (rows[known], features[known])
 
     @abstractmethod
     def _fit_words(self, tokens: Tokens) -> None:
@@ -82,7 +146,7 @@ class WordGroup(FeatureGroup):
         return np.asarray(1 / self.norm_.of(np.diff(tokens.offsets)), np.float32)
 
     def _block(self, tokens: Tokens) -> Matrix:
-        rows, features = self.word_features(tokens.words)
+        rows, features = self.usable_features(tokens.words)
         block = sum_features(self.counts(tokens), places_of(rows, len(tokens.words)), features)
         pairs = self.pair_features(tokens)
         return block if pairs is None else block + pairs

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from itertools import repeat
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from offenseval_features.group import Arrays, Matrix
-from offenseval_features.groups.word_group import WordGroup, rarity
+from offenseval_features.groups.word_group import Folded, WordGroup, rarity
 from offenseval_features.text.keys import Integers, build_index, find_all
 from offenseval_features.text.ngrams import pair_key
 from offenseval_features.text.tokeniser import Tokens
@@ -19,6 +20,9 @@ class WordNgrams(WordGroup):
     >>> WordNgrams().fit(["shut up", "oh shut up"]).get_feature_names_out().tolist()
     ['shut', 'up', 'shut up']
     """
+
+    emphasis = 0.5  # chosen by cross-validation on the training files of five languages
+    weights_: NDArray[np.float32]
 
     def __init__(
         self,
@@ -74,6 +78,10 @@ class WordNgrams(WordGroup):
         offsets = np.append(0, np.cumsum(np.bincount(posts, minlength=len(tokens))))
         entries = (self.weights_[columns] * self.shares(tokens)[posts], columns, offsets)
         return sparse.csr_matrix(entries, shape=(len(tokens), len(self.weights_)))
+
+    def fold(self, coef: NDArray[np.float32]) -> Folded:
+        folded, pairs = super().fold(coef), self.tokeniser_.lexicon.find(self.words_)[self.pairs_]
+        return folded._replace(pairs=(pairs, folded.weights[len(self.words_) :]))
 
     def _columns(self) -> Iterable[str]:
         words = self.words_

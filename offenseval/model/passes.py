@@ -1,0 +1,115 @@
+"""Run a model's scorers over a batch of posts, for just the heads and posts that are wanted."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offenseval.model.head import Head
+from offenseval.model.scorer import MUTED, Floats, Reading, Scorer
+from offenseval.model.word_lists import WordList
+from offenseval_features.text.scan import WORD
+from offenseval_features.text.tokeniser import Tokeniser, batches
+
+DENIED_LOGIT = 7.0  # a denied word lifts a post to a probability of at least 0.999
+LONG_BATCH = 4_000_000  # characters, for a scorer that spreads them over the cores itself
+
+
+class _Pass(NamedTuple):
+    """Neighbouring heads that apply to the same posts, and each scorer's part of their columns."""
+
+    heads: list[Head]
+    scorers: list[tuple[Scorer, range]]
+    after: (
+        tuple[Head, int] | None
+    )  # only for posts to which this head gives the label at this place
+
+
+class Passes:
+    """The work that scores some of a model's heads.
+
+    Parameters
+    ----------
+    tokeniser, scorers, heads, allow : the model's.
+    wanted : the heads to score. One keeps its condition only if the other head is wanted too.
+    """
+
+    def __init__(
+        self,
+        tokeniser: Tokeniser,
+        scorers: Sequence[Scorer],
+        heads: Sequence[Head],
+        allow: Sequence[str],
+        wanted: Sequence[Head],
+    ) -> None:
+        self.tokeniser, self.wanted = tokeniser, wanted
+        self.parallel = any(scorer.parallel for scorer in scorers)
+        heads = sorted(heads, key=lambda head: head.start)
+        self._bias = np.concatenate([head.bias for head in heads])[None]
+        self._allow = WordList.of(allow, tokeniser) if allow else None
+        self._deny = {head: WordList.of(head.deny, tokeniser) for head in wanted if head.deny}
+
+        gates = {s.start for s in scorers if s.gated and any(_part(s, [head]) for head in wanted)}
+        by_name = {head.name: head for head in wanted}
+        self._passes: list[_Pass] = []
+        for head in (head for head in heads if head in wanted or head.start in gates):
+            after = None
+            if head.condition and (other := by_name.get(head.condition.head)):
+                after = other, other.labels.tolist().index(head.condition.label)
+            together = [head]
+            last = self._passes[-1] if self._passes else None
+            if last and last.after == after and last.heads[-1].columns.stop == head.start:
+                together = [*self._passes.pop().heads, head]
+            parts = [(scorer, part) for scorer in scorers if (part := _part(scorer, together))]
+            self._passes.append(_Pass(together, parts, after))
+
+    def __call__(self, texts: list[str]) -> list[Floats]:
+        """Return the logits of each wanted head, with NaN where it does not apply."""
+        parts = batches(texts, LONG_BATCH) if self.parallel else batches(texts)
+        logits = np.vstack([self.read(part).logits for part in parts])
+        return [logits[:, head.columns].copy() for head in self.wanted]
+
+    def read(self, texts: Sequence[str], shares: bool = False) -> Reading:
+        """Tokenise and score one batch. Its tokens are valid until this thread tokenises again."""
+        batch = self.tokeniser.read_batch(texts)
+        reading = Reading(texts, batch, self._bias.repeat(len(texts), 0))
+        if shares:
+            reading.shares = np.zeros((len(batch.tokens), self._bias.shape[1]))
+        denied = {head: words.matches(batch) for head, words in self._deny.items()}
+        if self._allow:
+            batch.tokens[self._allow.matches(batch), WORD] = MUTED
+        for heads, scorers, after in self._passes:
+            if after:
+                other, label = after
+                posts = (other.decide(reading.logits[:, other.columns]) == label).nonzero()[0]
+                own = slice(heads[0].start, heads[-1].columns.stop)
+                reading.logits[:, own] = np.nan
+                if not len(posts):
+                    continue
+                reading.logits[posts, own] = self._bias[:, own]
+            else:
+                posts = np.arange(len(texts))
+            for scorer, columns in scorers if len(posts) else ():
+                scorer.add(reading, posts, columns)
+            for head in heads:
+                if head in denied:
+                    _lift(reading, head, denied[head])
+        return reading
+
+
+def _part(scorer: Scorer, heads: list[Head]) -> range:
+    """Return the columns of some neighbouring heads that a scorer adds to."""
+    stop = min(heads[-1].columns.stop, scorer.start + scorer.width)
+    return range(max(heads[0].start, scorer.start), stop)
+
+
+def _lift(reading: Reading, head: Head, denied: NDArray[np.bool_]) -> None:
+    """Raise the posts that hold a denied token well above the threshold, unless it is allowed."""
+    tokens = np.flatnonzero(denied & (reading.batch.tokens[:, WORD] != MUTED))
+    posts = np.searchsorted(reading.batch.offsets, tokens, "right") - 1
+    least = max(DENIED_LOGIT, head.offsets[0] + 1)
+    lifts = (least - reading.logits[posts, head.start]).clip(min=0)
+    reading.logits[posts, head.start] += lifts
+    if reading.shares is not None:
+        reading.shares[tokens, head.start] += lifts / np.bincount(posts)[posts]
