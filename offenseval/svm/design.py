@@ -21,7 +21,7 @@ from offenseval_features.groups.word_sums import places_of, sum_features
 from offenseval_features.text.keys import Integers
 from offenseval_features.text.text_column import TextColumn
 from offenseval_features.text.tokeniser import Tokeniser, Tokens
-from offenseval_features.workers import share
+from offenseval_features.workers import distribute, one_blas_thread
 
 __all__ = ["Basis", "Chunk", "Design", "Vector", "fit_groups", "fitting_sample"]
 
@@ -137,7 +137,8 @@ class Design:
                 for name in filter(chunk.direct.__contains__, weights):
                     add_product(chunk.direct[name], weights[name], rows, products[span])
 
-        list(share(fill, self._runs()))
+        with one_blas_thread:
+            list(distribute(fill, self._runs(), threads=True, local=True))
         return products
 
     def correlate(
@@ -159,7 +160,7 @@ class Design:
                         add_correlation(blocks[name], values[span], rows, squared, total)
             return by_word, by_column
 
-        runs = share(add_up, self._runs())
+        runs = distribute(add_up, self._runs(), threads=True, local=True)
         by_word, totals = first = next(runs)
         for later in runs:
             for sums, more in zip(first, later, strict=True):

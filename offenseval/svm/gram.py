@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from offenseval.svm.design import Chunk, Design, Vector
-from offenseval_features.workers import share
+from offenseval_features.workers import distribute
 
 ROWS_AT_ONCE = 4_096
 # Sums of float32 products are a little off, and this much on the diagonal keeps them definite.
@@ -52,7 +52,7 @@ class Gram:
                 for some in np.split(changed, range(ROWS_AT_ONCE, len(changed), ROWS_AT_ONCE))
                 if len(some)
             ]
-            for product in share(self._product, batches):
+            for product in distribute(self._product, batches, threads=True, local=True):
                 (np.add if sign > 0 else np.subtract)(self.matrix, product.T, out=self.matrix)
         self.weights = weights
 

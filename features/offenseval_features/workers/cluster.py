@@ -1,6 +1,5 @@
-"""A Dask cluster, through joblib's back end. Its workers share no disk with this machine."""
+"""A Dask cluster, whose workers share no disk with this machine."""
 
-import asyncio
 import ctypes
 import io
 import logging
@@ -10,21 +9,22 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future, InvalidStateError
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 import distributed
-from joblib._dask import DaskDistributedBackend
 
 from offenseval_features.exceptions import InputError
 from offenseval_features.storage import code_digest
 
 logger = logging.getLogger(__name__)
 
+R = TypeVar("R")
+
 CONNECT_SECONDS = 10
-PATIENCE = 300  # seconds to wait for a first worker, which a batch queue may be slow to start
+FIRST_WORKER_SECONDS = 300  # to wait for a worker, which a batch queue may be slow to start
 TRIM_THRESHOLD, MMAP_THRESHOLD = -1, -3  # glibc's numbers for two settings of malloc
 
 
@@ -34,7 +34,7 @@ class Cluster:
     def __init__(self, client: Any, address: str) -> None:
         self.client, self.address = client, address
         self._checked: set[str] = set()
-        self._pending: set[Future[Any]] = set()
+        self.executor = client.get_executor(pure=False)
 
     @classmethod
     @contextmanager
@@ -51,19 +51,14 @@ class Cluster:
         except (OSError, ValueError, TypeError) as error:
             raise InputError(refusal.format(address, error)) from error
         with client:
-            cluster, ended = cls(client, address), threading.Event()
-            threading.Thread(target=cluster._watch, args=(ended,), daemon=True).start()
-            try:
-                yield cluster
-            finally:
-                ended.set()
+            yield cls(client, address)
 
     def cores(self) -> int:
         """Return the number of the workers' threads, once there is a worker."""
         if not (threads := self.client.nthreads()):
             logger.info(f"Waiting for a worker to join {self.address}.")
             try:
-                self.client.wait_for_workers(1, PATIENCE)
+                self.client.wait_for_workers(1, FIRST_WORKER_SECONDS)
             except TimeoutError as error:
                 raise InputError(
                     f"The scheduler at {self.address} has no worker. Start one with "
@@ -74,20 +69,43 @@ class Cluster:
         return sum(threads.values())
 
     def send(self, work: Callable[[Any], Any]) -> Any:
-        """Send a function, with all that it holds, once. Return what stands for it in a task.
+        """Send a function, with all that it holds, once. Return a handle to pass to tasks.
 
         It is the result of a task, because scattered data is lost with the worker that has it.
         """
         self.cores()
         stream = io.BytesIO()
-        _Packer(stream).dump(work)
+        _FilePickler(stream).dump(work)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self.client.submit(_Parcel, stream.getvalue(), pure=False)
+            return self.client.submit(_PackedFunction, stream.getvalue(), pure=False)
 
-    def backend(self) -> Any:
-        """Return a back end for one call of `joblib.Parallel`."""
-        return _Backend(self.client, self._pending)
+    def result(self, task: Future[R], resubmit: Callable[[], Future[R]]) -> R:
+        """Wait for a task of `executor`."""
+        # The executor raises one of these if a worker dies just as its result arrives.
+        if type(self._wait(task).exception()) in (TypeError, ValueError):
+            task = self._wait(resubmit())
+        return task.result()
+
+    def guard(self, results: Iterator[R]) -> Iterator[R]:
+        """Yield `results`, with a plain message if the cluster fails."""
+        try:
+            yield from results
+        except Exception as error:
+            lost = isinstance(error, CancelledError | distributed.KilledWorker)
+            if not lost and self.client.status == "running":
+                raise
+            raise InputError(
+                f"The cluster lost a task ({type(error).__name__}). See that the scheduler runs "
+                "and that its workers have enough memory, then run this again to go on."
+            ) from error
+
+    def _wait(self, task: Future[R]) -> Future[R]:
+        """Dask never answers for a task whose result was on its way when the scheduler stopped."""
+        while not wait([task], timeout=1).done:
+            if self.client.status != "running":
+                raise ConnectionError
+        return task
 
     def _require_this_code(self, workers: set[str]) -> None:
         """Other code would give other features, with no error."""
@@ -108,24 +126,17 @@ class Cluster:
                 )
         self._checked |= workers
 
-    def _watch(self, ended: threading.Event) -> None:
-        """Dask never answers for a task whose result was on its way when the scheduler went."""
-        while not ended.wait(1):
-            for future in list(self._pending) if self.client.status != "running" else ():
-                with suppress(InvalidStateError):
-                    future.set_exception(ConnectionError())
 
-
-class _Packer(cloudpickle.Pickler):
+class _FilePickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
-        """Let what stands for a file of this machine take the file's content along."""
+        """Send a local file's content with the object that refers to it."""
         if carry := getattr(type(value), "reduce_with_files", None):
             return carry(value)
         return super().reducer_override(value)
 
 
-class _Parcel:
-    """A pickled function. A worker unpacks it once, in a task, where that may take its time."""
+class _PackedFunction:
+    """A pickled function. A worker unpacks it in its first task, where slowness does no harm."""
 
     def __init__(self, packed: bytes) -> None:
         self._packed, self._lock = packed, threading.Lock()
@@ -139,7 +150,7 @@ class _Parcel:
         return self._work(part)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Parcel, (self._packed,)
+        return _PackedFunction, (self._packed,)
 
 
 def _reuse_freed_memory() -> None:
@@ -151,30 +162,3 @@ def _reuse_freed_memory() -> None:
         with suppress(AttributeError):  # another C library
             ctypes.CDLL(None).mallopt(MMAP_THRESHOLD, 32 << 20)
             ctypes.CDLL(None).mallopt(TRIM_THRESHOLD, 64 << 20)
-
-
-class _Backend(DaskDistributedBackend):
-    """joblib's own waits for ever for a task that Dask has given up on. This one raises."""
-
-    def __init__(self, client: Any, pending: set[Future[Any]]) -> None:
-        super().__init__(client=client)
-        self._pending = pending
-
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        return n_jobs  # of a cluster with one core left, joblib would do the work here
-
-    def submit(self, func: Any, callback: Any = None) -> Any:
-        future = super().submit(func, lambda result: None)
-        self._pending.add(future)
-        future.add_done_callback(self._pending.discard)
-        future.add_done_callback(callback)
-        return future
-
-    def retrieve_result_callback(self, future: Future[Any]) -> Any:
-        outcome = future.exception() or future.result()
-        if future.exception() or isinstance(outcome, CancelledError | asyncio.CancelledError):
-            raise InputError(
-                f"The cluster lost a task ({type(outcome).__name__}). See that the scheduler runs "
-                "and that its workers have enough memory, then run this again to go on."
-            ) from outcome
-        return super().retrieve_result_callback(outcome)
