@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import offenseval_features  # noqa: F401 (it makes a missing library name the full install)
+
 if TYPE_CHECKING:
     from offenseval.classifier import OffenseClassifier
     from offenseval.model.english import Verdict, classify, load
@@ -10,6 +12,7 @@ if TYPE_CHECKING:
     from offenseval.model.scoring import Model
     from offenseval_features.exceptions import InputError
 
+__version__ = "0.1.0"
 __all__ = ["Explanation", "InputError", "Model", "OffenseClassifier", "Verdict", "classify", "load"]
 
 # Each name is imported on first use, so that scoring never waits for scikit-learn.

@@ -4,6 +4,8 @@ from importlib import import_module
 
 import click
 
+from offenseval import __version__
+
 COMMANDS = (
     "predict",
     "train",
@@ -31,7 +33,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, epilog='Example: offenseval predict "have a nice day"')
-@click.version_option(package_name="offenseval")
+@click.version_option(__version__)
 def main() -> None:
     """Find offensive language with linear models that people can inspect."""
 

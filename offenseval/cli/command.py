@@ -11,6 +11,7 @@ import click
 
 from offenseval.data.escape import printable
 from offenseval_features.exceptions import InputError
+from offenseval_features.full_install import FullInstallError
 
 LOGGERS = ("offenseval", "offenseval_features")
 
@@ -32,7 +33,7 @@ class _Command(click.Command):
             logger.setLevel(logging.INFO)
         try:
             return super().invoke(ctx)
-        except InputError as error:
+        except (InputError, FullInstallError) as error:
             raise _Mistake(printable(str(error))) from error
         except OSError as error:
             if error.errno == errno.EPIPE:
