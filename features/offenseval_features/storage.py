@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from platformdirs import user_cache_path
 
@@ -36,11 +35,27 @@ def cache_folder(*parts: str) -> Path:
 
 
 @contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """Yield a hidden folder in `parent`, and remove it afterwards.
+
+    On Windows, a file that is moved out of a `TemporaryDirectory` stays its owner's alone.
+    """
+    folder = parent / f"{PARTIAL_PREFIX}{os.urandom(6).hex()}"
+    try:
+        folder.mkdir(0o777 if os.name == "nt" else 0o700)
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a path to write a file or folder at, which becomes `path` if no error is raised."""
-    with TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=path.parent) as scratch:
-        partial = Path(scratch, path.name)
+    with scratch_folder(path.parent) as scratch:
+        partial = scratch / path.name
         yield partial
+        with suppress(OSError):  # a file that is replaced keeps its rights
+            shutil.copymode(path, partial)
         partial.replace(path)
 
 

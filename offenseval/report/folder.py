@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -17,7 +16,7 @@ from offenseval.data.output import check_output, write_table
 from offenseval.report.markup import to_latex, to_markdown
 from offenseval_features.exceptions import InputError
 from offenseval_features.parsing.pretrained import file_checksum
-from offenseval_features.storage import PARTIAL_PREFIX, atomic
+from offenseval_features.storage import atomic, scratch_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -67,7 +66,7 @@ def write_report(
         _write_files(partial, record, tables or {}, figures or {}, mistakes)
 
     if folder.exists():
-        with TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=folder) as scratch:
+        with scratch_folder(folder) as scratch:
             fill(Path(scratch))
             moves = {file: folder / file.name for file in Path(scratch).iterdir()}
             for target in moves.values():
