@@ -8,7 +8,7 @@ The same source serves both ways: it allocates nothing, and leaves what may over
 import sys
 import zlib
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeAlias, TypeVar, cast
@@ -24,6 +24,7 @@ INTERPRETED_WORK = 30_000  # characters, or about a tenth of a second
 CALL_WORK = 400  # the least that a call counts for, so that a stream of small calls compiles
 
 _steps: list[tuple[Callable[..., Any], bool]] = []
+_twins: list[tuple[Callable[..., Any], Callable[[], Callable[..., Any]]]] = []
 _work_done = 0
 
 
@@ -39,23 +40,32 @@ def inline(function: F) -> F:
     return function
 
 
+def compiled_as(make: Callable[[], Callable[..., Any]]) -> Callable[[F], F]:
+    """Mark a function whose compiled twin is another, which `make` returns once numba is loaded."""
+
+    def mark(function: F) -> F:
+        _twins.append((function, make))
+        return function
+
+    return mark
+
+
+def _unsigned_multiply_add(a: Any, b: Any, c: Any) -> Any:
+    # The compiler assumes that signed numbers never overflow.
+    return np.int64(np.uint64(a) * np.uint64(b) + np.uint64(c)) & KEY_MASK
+
+
+@compiled_as(lambda: _unsigned_multiply_add)
 def multiply_add(a: Any, b: Any, c: Any) -> Any:
     """Return a * b + c modulo 2**63, for numbers or arrays."""
     return (a * b + c) & KEY_MASK
 
 
-@cache
-def _compile_multiply_add() -> None:
+def _register_twin(function: Callable[..., Any], twin: Callable[..., Any]) -> None:
     from numba.extending import overload
 
-    # The compiler assumes that signed numbers never overflow.
-    def unsigned(a: Any, b: Any, c: Any) -> Any:
-        return np.int64(np.uint64(a) * np.uint64(b) + np.uint64(c)) & KEY_MASK
-
-    def choose(a: Any, b: Any, c: Any) -> Any:
-        return unsigned
-
-    overload(multiply_add, jit_options={"forceinline": True})(choose)
+    options = {"forceinline": True, "_nrt": False}
+    overload(function, jit_options=options, strict=False)(lambda *types: twin)
 
 
 class Kernel:
@@ -84,7 +94,9 @@ class Kernel:
 
         # Without its runtime, numba counts no references to the arrays that steps pass around.
         options: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-        _compile_multiply_add()
+        while _twins:
+            function, make = _twins.pop()
+            _register_twin(function, make())
         while _steps:
             function, small = _steps.pop()
             register_jitable(forceinline=small, no_cfunc_wrapper=True, **options)(function)
