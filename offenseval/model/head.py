@@ -36,7 +36,8 @@ class Head:
         threshold as log-odds.
     start : the first of the head's columns.
     condition : the posts that it applies to, if not all. The other head has earlier columns.
-    attribute : whether it is reported only on request, as a probability.
+    attribute : whether it is one way for a post to get the first head's positive label. It is then
+        never likelier than that label, and is reported only on request, as a probability.
     deny : words and phrases that give a post the positive label.
     card : how the head was trained, and its scores.
     """

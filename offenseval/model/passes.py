@@ -51,6 +51,8 @@ class Passes:
         self._deny = {head: WordList.of(head.deny, tokeniser) for head in wanted if head.deny}
 
         gates = {s.start for s in scorers if s.gated and any(_part(s, [head]) for head in wanted)}
+        self._attributes = [head.start for head in wanted if head.attribute]
+        gates |= {0} if self._attributes else set()
         by_name = {head.name: head for head in wanted}
         self._passes: list[_Pass] = []
         for head in (head for head in heads if head in wanted or head.start in gates):
@@ -73,7 +75,7 @@ class Passes:
     def read(self, texts: Sequence[str], shares: bool = False) -> Reading:
         """Tokenise and score one batch. Its tokens are valid until this thread tokenises again."""
         batch = self.tokeniser.read_batch(texts)
-        reading = Reading(texts, batch, self._bias.repeat(len(texts), 0))
+        reading = Reading(texts, batch, self._bias[0], self._bias.repeat(len(texts), 0))
         if shares:
             reading.shares = np.zeros((len(batch.tokens), self._bias.shape[1]))
         denied = {head: words.matches(batch) for head, words in self._deny.items()}
@@ -95,6 +97,8 @@ class Passes:
             for head in heads:
                 if head in denied:
                     _lift(reading, head, denied[head])
+        if self._attributes:
+            _cap(reading, self._attributes)
         return reading
 
 
@@ -102,6 +106,18 @@ def _part(scorer: Scorer, heads: list[Head]) -> range:
     """Return the columns of some neighbouring heads that a scorer adds to."""
     stop = min(heads[-1].columns.stop, scorer.start + scorer.width)
     return range(max(heads[0].start, scorer.start), stop)
+
+
+def _cap(reading: Reading, columns: list[int]) -> None:
+    """Lower any attribute that is likelier than the first label. Large shares give up most."""
+    excess = (reading.logits[:, columns] - reading.logits[:, :1]).clip(min=0)
+    reading.logits[:, columns] -= excess
+    if reading.shares is not None:
+        for post, place in np.argwhere(excess).tolist():
+            first, stop = reading.batch.offsets[post : post + 2]
+            shares = reading.shares[first:stop, columns[place]]
+            sizes = np.abs(shares) + 1e-12
+            shares -= excess[post, place] * sizes / sizes.sum()
 
 
 def _lift(reading: Reading, head: Head, denied: NDArray[np.bool_]) -> None:

@@ -23,17 +23,20 @@ class Reading:
     Parameters
     ----------
     texts, batch : the posts and their tokens. A `MUTED` token must count for nothing.
-    logits : posts × the model's columns. Each starts at its head's bias.
+    bias, logits : the heads' biases, and posts × the model's columns, which start at them.
     shares : tokens × the model's columns, or None if no explanation is wanted.
     other_shares : by name, the parts of `logits` that belong to no token, in the same shape.
+    word_scores : each token's own score in the first column of the first table, once that has run.
     memory : where a scorer may keep, under itself as the key, work that serves several heads.
     """
 
     texts: Sequence[str]
     batch: Batch
+    bias: Floats
     logits: Floats
     shares: Floats | None = None
     other_shares: dict[str, Floats] = field(default_factory=dict)
+    word_scores: Floats | None = None
     memory: dict[object, Any] = field(default_factory=dict)
 
 

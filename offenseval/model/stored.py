@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from offenseval.model.context import Context
 from offenseval.model.head import Head
 from offenseval.model.migration import from_format_1
 from offenseval.model.scorer import Arrays, Scorer, require
@@ -24,6 +25,7 @@ MAX_HEADER = 32 * 2**20
 
 KINDS: dict[str, type[Scorer]] = {
     Table.kind: Table,
+    Context.kind: Context,
     Unfolded.kind: Unfolded,
 }
 

@@ -102,6 +102,9 @@ class Table:
     def add(self, reading: Reading, posts: Indices, columns: range) -> None:
         """Add these posts' scores in these columns."""
         size = len(reading.batch.tokens)
+        own = np.empty(size)
+        if reading.word_scores is None and columns.start == 0 and len(posts) == len(reading.texts):
+            reading.word_scores = own
         add_up(
             size * len(columns),
             *reading.batch,
@@ -110,7 +113,7 @@ class Table:
             columns.start,
             columns.stop,
             np.empty(MAX_NGRAMS + size, np.int64),
-            np.empty(size),
+            own,
             reading.logits,
             _NO_SHARES if reading.shares is None else reading.shares,
         )

@@ -53,7 +53,7 @@ def add_up(
     insult. Multiples of the highest and the lowest word's own score are added.
 
     `found` and `own` are scratch space: for one word's n-grams followed by one post's pairs, and
-    for each token's own score.
+    for each token's own score. `own` is left with those of the first column.
     """
     passage_norm = float(norm_of(PASSAGE, table.offset, table.knee))
     for post in posts:
@@ -63,7 +63,7 @@ def add_up(
         for token in range(first + 1, stop):
             found[pairs_end] = pair = _find_pair(tokens, token, table)
             pairs_end += pair >= 0
-        for column in range(first_column, stop_column):
+        for column in range(stop_column - 1, first_column - 1, -1):
             row = (column - table.start) & INDEX
             total = highest = lowest = passage = best = 0.0
             for token in range(first, stop):

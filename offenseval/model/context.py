@@ -1,0 +1,217 @@
+"""The scorer that asks the context network about the posts that the table cannot pass."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offenseval.model.dense import OUTPUTS, Shorts, pack
+from offenseval.model.network import (
+    FADING_BITS,
+    LAYERS,
+    PASSAGE,
+    Layers,
+    read_passages,
+    states_for,
+)
+from offenseval.model.scorer import Arrays, Floats, Indices, Reading, numbers, require
+from offenseval_features.text.tokeniser import Tokeniser
+
+WORD_WORK = 60  # as plain Python, a word takes as long as reading so many characters
+
+
+class _Answers(NamedTuple):
+    """For each post that the network read, its outputs and where their passages start."""
+
+    posts: Indices
+    outputs: Shorts
+    starts: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """A network that reads word order. It follows a table, and is blended with its scores.
+
+    Parameters
+    ----------
+    tokeniser : whose words it reads.
+    rows : the numbers of any unknown word, and then those of each word of the lexicon.
+    weights, shifts : for each of `network.LAYERS`, inputs × outputs, and the bits that are dropped.
+    fading, score_scale : as in `network.Layers`.
+    gate : it reads the posts whose logit in its first column is above this.
+    table_shares, scales : for each column, how much of the earlier scores such a post keeps, and
+        what turns the network's output into a logit.
+    start : the first of the model's columns that it scores.
+    """
+
+    kind: ClassVar[str] = "context"
+    gated: ClassVar[bool] = True
+    parallel: ClassVar[bool] = False
+
+    tokeniser: Tokeniser
+    rows: NDArray[np.int8]
+    weights: Mapping[str, Shorts]
+    shifts: Shorts
+    fading: Shorts
+    score_scale: float
+    gate: float
+    table_shares: Floats
+    scales: Floats
+    start: int = 0
+
+    @property
+    def width(self) -> int:
+        """How many columns it scores."""
+        return len(self.scales)
+
+    @cached_property
+    def _layers(self) -> Layers:
+        near, far, hidden, outputs = (pack(self.weights[name]) for name in LAYERS)
+        rows = np.ascontiguousarray(self.rows)
+        return Layers(rows, near, far, hidden, outputs, self.shifts, self.fading, self.score_scale)
+
+    def read(self, reading: Reading, posts: Indices) -> _Answers:
+        """Run the network on some posts."""
+        shape = len(posts), self.width
+        answers = _Answers(posts, np.empty(shape, np.int16), np.empty(shape, np.intp))
+        self._run(reading, reading.batch.offsets, answers)
+        return answers
+
+    def _run(self, reading: Reading, offsets: Indices, answers: _Answers) -> int:
+        tokens, layers = reading.batch.tokens, self._layers
+        scores = np.zeros(len(tokens)) if reading.word_scores is None else reading.word_scores
+        posts, *results = answers
+        work = WORD_WORK * len(tokens)
+        return read_passages(
+            work, tokens, offsets, scores, posts, layers, states_for(layers), *results
+        )
+
+    def add(self, reading: Reading, posts: Indices, columns: range) -> None:
+        """Blend the network's scores into those of the posts that pass the gate."""
+        if self not in reading.memory:
+            unsure = (reading.logits[:, self.start] > self.gate).nonzero()[0]
+            reading.memory[self] = self.read(reading, unsure) if len(unsure) else None
+        answers: _Answers | None = reading.memory[self]
+        if answers is None:
+            return
+        # The posts that are not wanted hold NaN in these columns, and keep it.
+        wanted = slice(columns.start, columns.stop)
+        own = slice(columns.start - self.start, columns.stop - self.start)
+        added, bias = answers.outputs[:, own] * self.scales[own], reading.bias[wanted]
+        kept = (reading.logits[answers.posts, wanted] - bias) * self.table_shares[own]
+        reading.logits[answers.posts, wanted] = bias + kept + added
+        if reading.shares is None:
+            return
+        for row in np.flatnonzero(np.isin(answers.posts, posts)):
+            first, stop = reading.batch.offsets[answers.posts[row] :][:2]
+            reading.shares[first:stop, wanted] *= self.table_shares[own]
+            for column, total in zip(columns, added[row], strict=True):
+                start = answers.starts[row, column - self.start]
+                tokens, parts = self._split(reading, start, stop, column - self.start)
+                parts *= self.scales[column - self.start]
+                # The integers were rounded on their way, which leaves a little over.
+                sizes = np.abs(parts) + 1e-12
+                reading.shares[tokens, column] += (
+                    parts + (total - parts.sum()) * sizes / sizes.sum()
+                )
+
+    def _split(
+        self, reading: Reading, start: int, stop: int, output: int
+    ) -> tuple[Indices, Floats]:
+        """Return a passage's tokens and their parts of an output: each input times its slope."""
+        unused = _Answers(
+            np.zeros(1, np.intp), np.empty((1, 0), np.int16), np.empty((1, 0), np.intp)
+        )
+        count = self._run(reading, np.array([start, min(stop, start + PASSAGE)]), unused)
+        states = states_for(self._layers)
+        if not count:
+            return states.tokens[:0], np.zeros(0)
+        near, far, hidden, outputs = self._real_weights
+        channels = np.arange(len(self.fading))
+
+        at_pooled = hidden @ (outputs[:, output] * (states.hidden[0] > 0)) * (states.pooled[0] > 0)
+        at_far = np.zeros((count, len(channels)))
+        at_far[states.far[:count].argmax(axis=0), channels] = at_pooled
+        before, at_near, after = np.split(at_far @ far.T, 3, axis=1)
+        fading, values = self.fading / 2**FADING_BITS, states.near[:count]
+        at_near += _carried_back(before, values, fading)
+        at_near += _carried_back(after[::-1], values[::-1], fading)[::-1]
+        by_window = (at_near * (values > 0)) @ near.T * states.windows[:count]
+        left, parts, right = by_window.reshape(count, 3, -1).sum(axis=2).T
+        parts[:-1] += left[1:]
+        parts[1:] += right[:-1]
+        return states.tokens[:count], parts
+
+    @cached_property
+    def _real_weights(self) -> list[Floats]:
+        return [self.weights[n] / 2.0**shift for n, shift in zip(LAYERS, self.shifts, strict=True)]
+
+    def over(self, tokeniser: Tokeniser) -> Self:
+        """Return the network for another tokeniser's words. New ones read as unknown."""
+        old, new = self.tokeniser.lexicon, tokeniser.lexicon
+        if new.lines.startswith(old.lines):
+            places = np.append(np.arange(len(old)), np.full(len(new) - len(old), -1))
+        else:
+            places = old.find(new.words)
+        return replace(self, tokeniser=tokeniser, rows=self.rows[np.append(0, places + 1)])
+
+    def export(self) -> tuple[dict[str, Any], Arrays]:
+        """Return its settings and its arrays."""
+        names = ("rows", "shifts", "fading", "table_shares", "scales")
+        arrays = {name: getattr(self, name) for name in names} | dict(self.weights)
+        return {"gate": self.gate, "score_scale": self.score_scale}, arrays
+
+    @classmethod
+    def restore(
+        cls, settings: Mapping[str, Any], arrays: Arrays, tokeniser: Tokeniser, start: int
+    ) -> Self:
+        """Undo `export`, and check every size and number that the compiled loop relies on."""
+
+        def shorts(name: str, *shape: int) -> Shorts:
+            return numbers(arrays, name, *shape).astype(np.int16, casting="equiv")
+
+        inputs, channels = arrays["rows"].shape[1] + 1, len(arrays["fading"])
+        width, rows = (
+            len(arrays["scales"]),
+            numbers(arrays, "rows", len(tokeniser.lexicon) + 1, inputs - 1),
+        )
+        require(inputs % 2 == 0 and channels % OUTPUTS == 0 < channels, "its network is misshapen")
+        shapes = (
+            (3 * inputs, channels),
+            (3 * channels, channels),
+            (channels,) * 2,
+            (channels, width),
+        )
+        shifts, fading = shorts("shifts", len(LAYERS)), shorts("fading", channels)
+        gate, score_scale = float(settings["gate"]), float(settings["score_scale"])
+        require(rows.dtype == np.int8 and np.all((shifts >= 0) & (shifts < 31)), "a layer is wrong")
+        require(
+            fading.min() > 0 and np.isfinite(gate) and 0 < score_scale < 500, "a scale is wrong"
+        )
+        return cls(
+            tokeniser,
+            rows,
+            {name: shorts(name, *shape) for name, shape in zip(LAYERS, shapes, strict=True)},
+            shifts,
+            fading,
+            score_scale,
+            gate,
+            numbers(arrays, "table_shares", width),
+            numbers(arrays, "scales", width),
+            start,
+        )
+
+
+def _carried_back(slopes: Floats, near: Shorts, fading: Floats) -> Floats:
+    """Hand the slopes of what each word was passed to the earlier words that it came from."""
+    places, channels = np.arange(len(near))[:, None], np.arange(near.shape[1])
+    with np.errstate(divide="ignore"):
+        strengths = np.log(near, dtype=np.float64) - places * np.log(fading)
+    leading = strengths == np.maximum.accumulate(strengths)
+    sources = np.maximum.accumulate(places * leading)[:-1]
+    handed = slopes[1:] * fading ** (places[:-1] - sources)
+    sums = np.bincount((sources * len(channels) + channels).ravel(), handed.ravel(), near.size)
+    return sums.reshape(near.shape)

@@ -1,0 +1,105 @@
+"""A dense layer over 16-bit integers: numpy in plain Python, and vector instructions when compiled.
+
+Integer sums do not depend on their order, so both ways give the same result on every machine.
+numba's own loops reach half of this speed, since they never multiply pairs of 16-bit numbers.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offenseval_features.text.compiling import Buffer, compiled_as
+
+Shorts: TypeAlias = NDArray[np.int16]
+
+ROWS, OUTPUTS = 2, 32  # of one tile, whose sums stay in the processor's registers
+LANES = 8  # 32-bit sums in a register
+LARGEST = 8_191  # an output is cut to this, so that the next layer's sums fit in 32 bits
+
+
+def pack(weights: Shorts) -> Shorts:
+    """Order inputs × outputs as `dense` reads them: tiles × pairs of inputs × outputs × 2."""
+    padded = np.pad(weights, ((0, 0), (0, -weights.shape[1] % OUTPUTS)))
+    return padded.reshape(len(weights) // 2, 2, -1, OUTPUTS).transpose(2, 0, 3, 1).copy()
+
+
+def _compiled_dense() -> Callable[..., None]:
+    from numba import types
+    from numba.extending import intrinsic
+
+    @intrinsic  # type: ignore[untyped-decorator]
+    def tile(_: Any, inputs: Any, weights: Any, shift: Any, least: Any, outputs: Any) -> Any:
+        return types.void(inputs, weights, types.int32, types.int32, outputs), _emit_tile
+
+    def compiled(
+        inputs: Buffer, rows: int, weights: Buffer, shift: int, least: int, outputs: Buffer
+    ) -> None:
+        for row in range(0, rows, ROWS):
+            for part in range(len(weights)):
+                tile(inputs[row:], weights[part], shift, least, outputs[row:, part * OUTPUTS :])
+
+    return compiled
+
+
+@compiled_as(_compiled_dense)
+def dense(
+    inputs: Buffer, rows: int, weights: Buffer, shift: int, least: int, outputs: Buffer
+) -> None:
+    """Write `inputs @ weights >> shift`, cut to `least` and `LARGEST`, for the first `rows`.
+
+    `weights` come from `pack`. Both arrays need room for a whole number of tiles, and the numbers
+    of each row must lie together in memory.
+    """
+    own = np.asarray(inputs)[:rows].astype(np.float64)  # which holds these sums exactly
+    sums = own @ np.asarray(weights).transpose(1, 3, 0, 2).reshape(own.shape[1], -1)
+    np.asarray(outputs)[:rows] = (sums.astype(np.int64) >> shift).clip(least, LARGEST)
+
+
+def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    """Write the LLVM code for one tile. LLVM maps its vectors to whatever the processor has."""
+    from llvmlite import ir
+    from numba.core import cgutils
+
+    short, whole, index = ir.IntType(16), ir.IntType(32), ir.IntType(64)
+    vector, sums_type = ir.VectorType, ir.VectorType(whole, LANES)
+    inputs, weights, outputs = (
+        context.make_array(signature.args[place])(context, builder, arguments[place])
+        for place in (0, 1, 4)
+    )
+
+    def address(array: Any, row: Any, column: Any, size: int) -> Any:
+        row_bytes = builder.mul(row, builder.extract_value(array.strides, 0))
+        start = builder.gep(cgutils.pointer_add(builder, array.data, row_bytes), [column])
+        return builder.bitcast(start, vector(short, size).as_pointer())
+
+    def pick(values: Any, lanes: Any) -> Any:
+        return builder.shuffle_vector(values, values, vector(whole, len(lanes))(list(lanes)))
+
+    def widen(values: Any) -> Any:
+        return builder.sext(values, vector(whole, 2 * LANES))
+
+    def repeat(value: Any) -> Any:
+        return pick(builder.insert_element(sums_type(None), value, whole(0)), [0] * LANES)
+
+    sums = {
+        (row, first): cgutils.alloca_once_value(builder, sums_type(None))
+        for row in range(ROWS)
+        for first in range(0, OUTPUTS, LANES)
+    }
+    with cgutils.for_range(builder, builder.extract_value(weights.shape, 0)) as pair:
+        column = builder.mul(pair.index, index(2))
+        for (row, first), total in sums.items():
+            two = builder.load(address(inputs, index(row), column, 2), align=2)
+            own = builder.load(address(weights, pair.index, index(2 * first), 2 * LANES), align=2)
+            products = builder.mul(widen(pick(two, [0, 1] * LANES)), widen(own))
+            even, odd = (pick(products, range(start, 2 * LANES, 2)) for start in (0, 1))
+            builder.store(builder.add(builder.load(total), builder.add(even, odd)), total)
+    shift, least, largest = map(repeat, (arguments[2], arguments[3], whole(LARGEST)))
+    for (row, first), total in sums.items():
+        values = builder.ashr(builder.load(total), shift)
+        values = builder.select(builder.icmp_signed("<", values, least), least, values)
+        values = builder.select(builder.icmp_signed(">", values, largest), largest, values)
+        place = address(outputs, index(row), index(first), LANES)
+        builder.store(builder.trunc(values, vector(short, LANES)), place, align=2)
