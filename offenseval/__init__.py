@@ -7,13 +7,24 @@ import offenseval_features  # noqa: F401 (it makes a missing library name the fu
 
 if TYPE_CHECKING:
     from offenseval.classifier import OffenseClassifier
-    from offenseval.model.english import Verdict, classify, load
+    from offenseval.model.english import load
     from offenseval.model.explanation import Explanation
     from offenseval.model.scoring import Model
+    from offenseval.model.verdicts import Verdict, analyze, classify, mask
     from offenseval_features.exceptions import InputError
 
 __version__ = "0.1.0"
-__all__ = ["Explanation", "InputError", "Model", "OffenseClassifier", "Verdict", "classify", "load"]
+__all__ = [
+    "Explanation",
+    "InputError",
+    "Model",
+    "OffenseClassifier",
+    "Verdict",
+    "analyze",
+    "classify",
+    "load",
+    "mask",
+]
 
 # Each name is imported on first use, so that scoring never waits for scikit-learn.
 _MODULES = {
@@ -21,9 +32,11 @@ _MODULES = {
     "InputError": "offenseval_features.exceptions",
     "Model": "offenseval.model.scoring",
     "OffenseClassifier": "offenseval.classifier",
-    "Verdict": "offenseval.model.english",
-    "classify": "offenseval.model.english",
+    "Verdict": "offenseval.model.verdicts",
+    "analyze": "offenseval.model.verdicts",
+    "classify": "offenseval.model.verdicts",
     "load": "offenseval.model.english",
+    "mask": "offenseval.model.verdicts",
 }
 
 

@@ -39,6 +39,9 @@ def run(
     explain: bool = False,
     head: str | None = None,
     probabilities: bool = False,
+    attributes: bool = False,
+    mask: bool = False,
+    fast: bool = False,
 ) -> "pd.DataFrame":
     """Return a row for each of `texts`, or for each post of the file `input`, in order."""
     import pandas as pd
@@ -53,7 +56,9 @@ def run(
         chunks = from_file(input, text_column, keep)
     else:
         raise InputError("Give either texts or an input file.")
-    predictor = Predictor.choose(model, task, threshold, allow, deny, explain, head, probabilities)
+    predictor = Predictor.choose(
+        model, task, threshold, allow, deny, explain, head, probabilities, attributes, mask, fast
+    )
     frames = (
         pd.DataFrame(
             {name: v if isinstance(v, list) else v.to_pandas() for name, v in rows.items()}
@@ -90,6 +95,11 @@ def run(
 @options.deny
 @click.option("--explain", is_flag=True, help="Give each word's share of the score.")
 @click.option("--probabilities", is_flag=True, help="Give each class's probability too.")
+@click.option(
+    "--attributes", is_flag=True, help="Give the probability of a threat, an insult and so on."
+)
+@click.option("--mask", is_flag=True, help="Give each post with its offending words starred.")
+@options.fast
 @click.option(
     "--format",
     "form",

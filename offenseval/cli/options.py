@@ -101,6 +101,9 @@ vectors = click.option(
 model = click.option(
     "--model", metavar="FILE", help="A model from `train`.  [default: the shipped English one]"
 )
+fast = click.option(
+    "--fast", is_flag=True, help="Score with the folded table alone, which ignores word order."
+)
 probability_threshold = click.option(
     "--threshold",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from offenseval.data.columns import KEPT
@@ -16,6 +17,7 @@ from offenseval.data.formats.text import Columns, as_list
 from offenseval.data.incoming import Incoming
 from offenseval.model.english import NAME, load, mostly_foreign
 from offenseval.model.head import MAIN, probabilities
+from offenseval.model.masking import masked
 from offenseval.model.scoring import Model
 from offenseval_features.workers import distribute, on_cluster
 
@@ -35,6 +37,8 @@ class Predictor:
     other_heads : whether to give columns for the other heads too, apart from attributes.
     explain : whether to give each word's share of the main head's score.
     probabilities : whether to give a column for each class's probability.
+    attributes : whether to give the language, and the probability of each attribute.
+    mask : whether to give each post with its offending words starred.
     """
 
     model: Model
@@ -42,6 +46,8 @@ class Predictor:
     other_heads: bool = False
     explain: bool = False
     probabilities: bool = False
+    attributes: bool = False
+    mask: bool = False
 
     @classmethod
     def choose(
@@ -54,18 +60,22 @@ class Predictor:
         explain: bool = False,
         head: str | None = None,
         probabilities: bool = False,
+        attributes: bool = False,
+        mask: bool = False,
+        fast: bool = False,
     ) -> "Predictor":
         """Load a stored model, or the shipped one. `allow` and `deny` are files of word lists."""
         english = model is None or str(model) == NAME
-        loaded = adjust(load(None if english else model, task, head), threshold, allow, deny)
+        loaded = adjust(load(None if english else model, task, head, fast), threshold, allow, deny)
         whole = not (task or head or loaded.heads[0].start)  # else one head was picked out
-        return cls(loaded, english, whole, explain, probabilities)
+        return cls(loaded, english, whole, explain, probabilities, attributes, mask)
 
     def _columns(self, texts: list[str]) -> dict[str, NDArray[Any]]:
         """Return the main head's label and probability, then the other heads', from one reading."""
         main, *others = self.model.heads
         heads = [main, *(head for head in others if self.other_heads and not head.attribute)]
-        logits = self.model.logits(texts, [head.name for head in heads])
+        attributes = [head for head in others if self.attributes and head.attribute]
+        logits = self.model.logits(texts, [head.name for head in heads + attributes])
         columns: dict[str, NDArray[Any]] = {}
         for head in heads:
             chosen, chances = head.judge(logits[head.name])
@@ -82,6 +92,12 @@ class Predictor:
             for label, chances in zip(head.labels.tolist(), each, strict=True):
                 if head is main or not head.condition:
                     columns[f"{prefix}probability_{label}"] = chances
+        if self.attributes:
+            columns["language"] = np.full(len(texts), self.model.language, object)
+        columns |= {head.name: head.judge(logits[head.name])[1] for head in attributes}
+        if self.mask:
+            flagged = main.choose(logits[main.name]) == main.positive
+            columns["masked"] = np.array(masked(self.model, texts, flagged), object)
         return columns
 
     def __call__(self, posts: Any) -> dict[str, Any]:

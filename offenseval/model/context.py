@@ -149,6 +149,17 @@ class Context:
     def _real_weights(self) -> list[Floats]:
         return [self.weights[n] / 2.0**shift for n, shift in zip(LAYERS, self.shifts, strict=True)]
 
+    def giving_hidden_layer(self) -> Self:
+        """Return the network whose outputs are this one's hidden layer."""
+        channels = len(self.fading)
+        return replace(
+            self,
+            weights={**self.weights, "outputs": np.eye(channels, dtype=np.int16)},
+            shifts=np.append(self.shifts[:-1], np.int16(0)),
+            table_shares=np.zeros(channels),
+            scales=np.ones(channels),
+        )
+
     def over(self, tokeniser: Tokeniser) -> Self:
         """Return the network for another tokeniser's words. New ones read as unknown."""
         old, new = self.tokeniser.lexicon, tokeniser.lexicon

@@ -1,20 +1,15 @@
-"""The shipped English model, and the cascade through tasks A, B and C."""
+"""Load a stored model, or the shipped English one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from itertools import repeat
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from offenseval.data.tasks import get_task
 from offenseval.model.head import Condition
-from offenseval.model.scorer import Indices
 from offenseval.model.scoring import Model
 from offenseval_features.exceptions import InputError
-from offenseval_features.text.posts import listed
 from offenseval_features.text.scan import WORD
 from offenseval_features.text.tokeniser import count_by_post
 
@@ -31,16 +26,12 @@ SAMPLE_LENGTH = 300
 MOSTLY_FOREIGN = 0.3
 
 
-class Verdict(NamedTuple):
-    """A post's label and the probability of OFF, its type if OFF, and its target if TIN."""
-
-    label: str
-    probability: float
-    type: str | None
-    target: str | None
-
-
-def load(path: str | Path | None = None, task: str | None = None, head: str | None = None) -> Model:
+def load(
+    path: str | Path | None = None,
+    task: str | None = None,
+    head: str | None = None,
+    fast: bool = False,
+) -> Model:
     """Return a stored model.
 
     Parameters
@@ -48,7 +39,10 @@ def load(path: str | Path | None = None, task: str | None = None, head: str | No
     path : a file that `train` or `Model.save` wrote. By default, the shipped English model.
     task : A, B or C, to make the head with that task's labels the main one.
     head : the name of the head to make the main one, in place of `task`.
+    fast : whether to leave out the context network, and score with the folded table alone.
     """
+    if fast:
+        return load(path, task, head).fast
     if head is not None:
         if task:
             raise InputError("Give a task or a head, not both.")
@@ -72,46 +66,6 @@ def _for_task(model: Model, task: str, path: str | Path) -> Model:
         f"{path} gives the labels {', '.join(map(str, model.classes_))}, which are not those "
         f"of task {task}. Leave the task out, or choose another model."
     )
-
-
-def cascade(texts: Iterable[Any], model: Model | None = None) -> dict[str, NDArray[Any]]:
-    """Return the fields of `Verdict` as columns, from one reading of each post.
-
-    If `model` has no heads for tasks B and C, the shipped ones judge the posts that it flags.
-    """
-    model = model or _shipped("A")
-    main, texts = model.heads[0], listed(texts)
-    rows: Indices | slice = slice(None)
-    if set(CASCADE) <= set(model.head_names[1:]):
-        logits = model.logits(texts, (main.name, *CASCADE))
-        chosen, probabilities = main.judge(logits[main.name])
-    else:
-        chosen, probabilities = model.judge(texts)
-        model, rows = _shipped("A"), np.flatnonzero(chosen == main.positive)
-        logits = model.logits([texts[row] for row in rows], CASCADE)
-    columns = {"label": main.named(chosen), "probability": probabilities}
-    for head in map(model.find_head, CASCADE):
-        columns[head.name] = np.empty(len(texts), object)
-        columns[head.name][rows] = head.named(head.decide(logits[head.name]))
-    return columns
-
-
-def classify(texts: Iterable[Any], model: Model | str | Path | None = None) -> list[Verdict]:
-    """Label English posts for task A, then B if OFF, then C if TIN.
-
-    Parameters
-    ----------
-    texts : the posts.
-    model : a model or its path, such as `load().adjusted(...)`, in place of the shipped one.
-
-    Examples
-    --------
-    >>> [verdict.label for verdict in classify(["have a nice day", "you absolute m0r0n"])]
-    ['NOT', 'OFF']
-    """
-    columns = cascade(texts, model if isinstance(model, Model) else load(model))
-    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return list(map(tuple.__new__, repeat(Verdict), rows))
 
 
 def mostly_foreign(texts: Sequence[str]) -> bool:

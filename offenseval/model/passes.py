@@ -123,6 +123,7 @@ def _cap(reading: Reading, columns: list[int]) -> None:
 def _lift(reading: Reading, head: Head, denied: NDArray[np.bool_]) -> None:
     """Raise the posts that hold a denied token well above the threshold, unless it is allowed."""
     tokens = np.flatnonzero(denied & (reading.batch.tokens[:, WORD] != MUTED))
+    reading.denied += tokens.tolist()
     posts = np.searchsorted(reading.batch.offsets, tokens, "right") - 1
     least = max(DENIED_LOGIT, head.offsets[0] + 1)
     lifts = (least - reading.logits[posts, head.start]).clip(min=0)

@@ -27,6 +27,7 @@ class Reading:
     shares : tokens × the model's columns, or None if no explanation is wanted.
     other_shares : by name, the parts of `logits` that belong to no token, in the same shape.
     word_scores : each token's own score in the first column of the first table, once that has run.
+    denied : the tokens that a head's word list denies.
     memory : where a scorer may keep, under itself as the key, work that serves several heads.
     """
 
@@ -37,6 +38,7 @@ class Reading:
     shares: Floats | None = None
     other_shares: dict[str, Floats] = field(default_factory=dict)
     word_scores: Floats | None = None
+    denied: list[int] = field(default_factory=list)
     memory: dict[object, Any] = field(default_factory=dict)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offenseval.model import stored
+from offenseval.model.context import Context
 from offenseval.model.explanation import Explanation, explain
 from offenseval.model.head import Head, probabilities
 from offenseval.model.passes import Passes
@@ -89,6 +90,16 @@ class Model:
     def table(self) -> Table:
         """The first folded table among the scorers."""
         return next(scorer for scorer in self.scorers if isinstance(scorer, Table))
+
+    @property
+    def language(self) -> str:
+        """The code of the language that it was trained for, or `und`."""
+        return str(self.card["recipe"]["language"])
+
+    @cached_property
+    def fast(self) -> Self:
+        """This model without its context network."""
+        return replace(self, scorers=tuple(s for s in self.scorers if not isinstance(s, Context)))
 
     def find_head(self, name: str) -> Head:
         """Return the labels, calibration and threshold of the head of that name."""

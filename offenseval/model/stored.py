@@ -50,19 +50,8 @@ def write(contents: Contents, path: Path) -> None:
     from offenseval_features.storage import atomic
 
     check_output(path)
-    arrays, scorers = contents.tokeniser.export(), []
-    for number, scorer in enumerate(contents.scorers):
-        settings, own = scorer.export()
-        scorers.append({"kind": scorer.kind, "start": scorer.start, "settings": settings})
-        arrays |= {f"scorers/{number}/{name}": array for name, array in own.items()}
+    header, arrays = take_apart(contents)
     _require_size(sum(array.nbytes for array in arrays.values()), path)
-    header = {
-        "format": FORMAT,
-        "version": VERSION,
-        "scorers": scorers,
-        "allow": contents.allow,
-        "heads": [head.export() for head in contents.heads],
-    }
     with (
         atomic(path.resolve()) as partial,
         zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as file,
@@ -72,6 +61,23 @@ def write(contents: Contents, path: Path) -> None:
         for name, array in arrays.items():
             with file.open(f"{name}.npy", "w") as member:
                 np.save(member, array, allow_pickle=False)
+
+
+def take_apart(contents: Contents) -> tuple[dict[str, Any], Arrays]:
+    """Return a model's header and arrays."""
+    arrays, scorers = contents.tokeniser.export(), []
+    for number, scorer in enumerate(contents.scorers):
+        settings, own = scorer.export()
+        scorers.append({"kind": scorer.kind, "start": scorer.start, "settings": settings})
+        arrays |= {f"scorers/{number}/{name}": array for name, array in own.items()}
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "scorers": scorers,
+        "allow": contents.allow,
+        "heads": [head.export() for head in contents.heads],
+    }
+    return header, arrays
 
 
 def read(path: Path) -> Contents:
@@ -97,7 +103,7 @@ def read(path: Path) -> Contents:
                 }
             if header["version"] == 1:
                 header, arrays = from_format_1(header, arrays)
-            return _assemble(header, arrays)
+            return assemble(header, arrays)
         except InputError:
             raise
         except _DAMAGE as error:
@@ -107,7 +113,8 @@ def read(path: Path) -> Contents:
             ) from error
 
 
-def _assemble(header: dict[str, Any], arrays: Arrays) -> Contents:
+def assemble(header: dict[str, Any], arrays: Arrays) -> Contents:
+    """Undo `take_apart`, and check the result."""
     tokeniser, heads = Tokeniser.restore(arrays), tuple(map(Head.restore, header["heads"]))
     width, labels = 0, dict[str, list[Any]]()
     for head in sorted(heads, key=lambda head: head.start):

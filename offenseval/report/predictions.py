@@ -23,8 +23,9 @@ def show_predictions(chunks: Iterable[tuple[Any, Columns]], classes: list[Any], 
     widths: dict[str, int] = {}
     for texts, rows in chunks:
         explained = "shares" in rows
-        ends_in_post = text or explained or "text" in rows
-        names = [name for name in rows if name not in ("text", "bias", "shares")]
+        ends_in_post = text or explained or "text" in rows or "masked" in rows
+        names = [name for name in rows if name not in ("text", "bias", "shares", "masked")]
+        texts = rows.get("masked", texts)  # which keeps every word's span
         cells = {name: _cells(as_list(rows[name])) for name in names}
         lines = []
         if first := not widths:
@@ -34,7 +35,8 @@ def show_predictions(chunks: Iterable[tuple[Any, Columns]], classes: list[Any], 
             widths[name] = min(max(widths[name], *map(len, cells[name]), 0), 40)
         layout = "  ".join(f"{{:<{width}}}" for width in widths.values())
         if first:
-            header = layout.format(*map(_one_line, names)) + "  text" * ends_in_post
+            last = "  masked" if "masked" in rows else "  text"
+            header = layout.format(*map(_one_line, names)) + last * ends_in_post
             lines.append(_style(header.rstrip(), bold=True))
         starts = map(layout.format, *cells.values())
         indent = sum(widths.values()) + 2 * len(widths)
@@ -43,7 +45,7 @@ def show_predictions(chunks: Iterable[tuple[Any, Columns]], classes: list[Any], 
             for start, post, shares, bias in parts:
                 lines += [f"{start}  {_coloured(post, shares)}", " " * indent + _sum(shares, bias)]
         elif ends_in_post:
-            cut = sys.stdout.isatty() and "text" not in rows
+            cut = sys.stdout.isatty() and not {"text", "masked"} & set(rows)
             room = max(shutil.get_terminal_size().columns - indent, 20) if cut else sys.maxsize
             for start, post in zip(starts, map(_one_line, as_list(texts)), strict=True):
                 lines.append(f"{start}  {post if len(post) <= room else post[: room - 1] + '…'}")

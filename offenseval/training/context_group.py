@@ -1,0 +1,63 @@
+"""The `context` group: what the shipped context network makes of a post."""
+
+import json
+import logging
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from offenseval.model import english, stored
+from offenseval.model.context import Context
+from offenseval.model.scoring import Model
+from offenseval_features.group import Arrays, FeatureGroup, Matrix
+from offenseval_features.text.tokeniser import batches
+
+logger = logging.getLogger(__name__)
+
+
+class ContextStates(FeatureGroup):
+    """The network's last hidden layer, for English posts.
+
+    A model that uses the group stores its own copy of the network, so that a later release of the
+    shipped one leaves its scores as they are.
+
+    Parameters
+    ----------
+    scale : whether the columns' variances add up to 1.
+    """
+
+    def __init__(self, scale: bool = True) -> None:
+        self.scale = scale
+
+    def _fit(self, texts: list[str]) -> None:
+        logger.info(
+            "The context group has learnt from OLID, SOLID and the other training sets in the "
+            "model card. A score on any of their training posts flatters it."
+        )
+        self._adopt(english.load())
+
+    def _adopt(self, model: Model) -> None:
+        self.model_ = model
+        [context] = (scorer for scorer in model.scorers if isinstance(scorer, Context))
+        self._hidden = context.giving_hidden_layer()
+
+    def _transform(self, texts: list[str]) -> Matrix:
+        table, blocks = self.model_.fast.passes((self.model_.heads[0].name,)), []
+        for part in batches(texts):
+            blocks.append(self._hidden.read(table.read(part), np.arange(len(part))).outputs)
+        return np.vstack(blocks, dtype=np.float32)
+
+    def _columns(self) -> Iterable[str]:
+        return (f"unit {number}" for number in range(self._hidden.width))
+
+    def _export(self) -> Arrays:
+        model = self.model_
+        heads = tuple(replace(head, card={}) for head in model.heads)
+        header, arrays = stored.take_apart(
+            stored.Contents(model.tokeniser, model.scorers, heads, ())
+        )
+        return arrays | {"header": np.array(json.dumps(header))}
+
+    def _restore(self, arrays: Arrays) -> None:
+        self._adopt(Model(*stored.assemble(json.loads(str(arrays["header"])), dict(arrays))))
