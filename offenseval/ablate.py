@@ -26,24 +26,24 @@ def run(
     filter: Filter | str | None = None,
     folds: int | None = None,
     output: Path | str | None = None,
-    **setting: Any,
+    **shared: Any,
 ) -> pd.DataFrame:
     """Return each half of the ablation, base first, with intervals and paired differences.
 
-    `setting` takes the fields of `offenseval.study.setting.Setting`, such as `data` and `paper`.
+    `shared` takes the fields of `offenseval.study.options.StudyOptions`, such as `data`.
     """
     from offenseval.data.discretise import read_filter
     from offenseval.data.tasks import get_task
     from offenseval.report.folder import check_folder
     from offenseval.study.ablation import ablate, plan_ablation
-    from offenseval.study.setting import Setting
+    from offenseval.study.options import StudyOptions
 
     task = get_task(task).name
     if output is not None:
         check_folder(output)
     plan = plan_ablation(groups, base)
     return ablate(
-        Setting(**setting), task, plan, threshold, read_filter(filter, task), folds, output
+        StudyOptions(**shared), task, plan, threshold, read_filter(filter, task), folds, output
     )
 
 
@@ -57,7 +57,7 @@ def run(
 @options.filter
 @study.folds
 @options.report
-@study.setting
+@study.shared
 def main(form: str, **arguments: Any) -> None:
     """Measure what each feature group adds: Table 2 of Fromknecht and Palmer (2020).
 

@@ -14,7 +14,13 @@ import click
 from offenseval.cli import options
 from offenseval.cli.command import command
 from offenseval_features.exceptions import InputError
-from offenseval_features.storage import BOUNDED, PARTIAL_PREFIX, cache_root, limit_bytes
+from offenseval_features.storage import (
+    BOUNDED,
+    CHECKSUM_SUFFIX,
+    PARTIAL_PREFIX,
+    cache_root,
+    limit_bytes,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,6 +43,7 @@ DOWNLOADED = {
 }
 SECTIONS = COMPUTED | DOWNLOADED
 ALL = "all"
+SIDE_FILES = (".lock", CHECKSUM_SUFFIX)
 
 
 def run(sections: Sequence[str] = (), clear: bool = False) -> "pd.DataFrame":
@@ -62,7 +69,7 @@ def _measure(folder: Path) -> tuple[int, int]:
     for parent, _, names in os.walk(folder):
         for name in names:
             with suppress(FileNotFoundError):  # another run's partial file
-                sizes += [] if name.endswith(".lock") else [Path(parent, name).lstat().st_size]
+                sizes += [] if name.endswith(SIDE_FILES) else [Path(parent, name).lstat().st_size]
     return len(sizes), sum(sizes)
 
 
@@ -76,7 +83,7 @@ def _empty(folder: Path) -> int:
                 entry.unlink()
                 continue
             if not entry.name.startswith(PARTIAL_PREFIX):
-                # Out of sight first, so that Ctrl-C leaves no half of an entry in its place.
+                # Renamed first, so that Ctrl-C leaves no half-deleted entry under its name.
                 entry = entry.rename(folder / f"{PARTIAL_PREFIX}{uuid4().hex}")
             shutil.rmtree(entry)
     return size

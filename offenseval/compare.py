@@ -52,7 +52,7 @@ def run(
     from offenseval.data.posts import read_posts
     from offenseval.folds import make_folds
     from offenseval.neural.comparison import Comparison
-    from offenseval.neural.trials import Trials, check_methods
+    from offenseval.neural.cross_validation import CrossValidation, check_methods
     from offenseval.report.folder import check_folder
 
     names = list(
@@ -75,7 +75,7 @@ def run(
     posts = posts.reset_index(drop=True)
     parts = make_folds(posts, folds or FOLDS, split, scatter_repeats, chosen.seed)
     comparison = Comparison(
-        posts, list(Trials(posts, parts, chosen).run(names, first)), chosen.seed
+        posts, list(CrossValidation(posts, parts, chosen).run(names, first)), chosen.seed
     )
     if output is not None:
         division = {"folds": len(parts), "split": split, "scatter_repeats": scatter_repeats}

@@ -30,17 +30,17 @@ def run(
     threshold: float | None = None,
     filter: Filter | str | None = None,
     folds: int | None = None,
-    **setting: Any,
+    **shared: Any,
 ) -> pd.DataFrame:
     """Return the posts whose label `group` changes, or else the mistakes of `model`.
 
-    The strongest come first. `setting` takes the fields of `offenseval.study.setting.Setting`.
+    The strongest come first. `shared` takes the fields of `offenseval.study.options.StudyOptions`.
     """
     from offenseval.data.discretise import read_filter
     from offenseval.data.tasks import get_task
-    from offenseval.study.setting import Setting
+    from offenseval.study.options import StudyOptions
 
-    given = Setting(**setting)
+    given = StudyOptions(**shared)
     task = get_task(task).name if task else None
     if model is not None and group is None:
         from offenseval.study.model_errors import find_model_errors
@@ -77,7 +77,7 @@ def run(
 @options.threshold
 @options.filter
 @study.folds
-@study.setting
+@study.shared
 def main(form: str, top: int | None, **arguments: Any) -> None:
     """List the posts that a feature group corrects and breaks, or a model's surest mistakes.
 

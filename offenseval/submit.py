@@ -42,12 +42,12 @@ def run(
     groups: Iterable[str] = (),
     threshold: float | None = None,
     filter: Filter | str | None = None,
-    **setting: Any,
+    **shared: Any,
 ) -> Submission:
     """Label `test`, write the ZIP and check it.
 
     The labels come from `model`, else from training on the data at hand, else from the shipped
-    model. `setting` takes the fields of `offenseval.study.setting.Setting`.
+    model. `shared` takes the fields of `offenseval.study.options.StudyOptions`.
     """
     from offenseval.data.discretise import read_filter
     from offenseval.data.gold import read_labels, with_gold
@@ -55,10 +55,10 @@ def run(
     from offenseval.data.tasks import get_task
     from offenseval.metrics import interval
     from offenseval.model.english import load
-    from offenseval.study.setting import Setting, expand
+    from offenseval.study.options import StudyOptions, expand
     from offenseval.study.submission import read_test, write_submission
 
-    task, given, groups = get_task(task).name, Setting(**setting), expand(groups)
+    task, given, groups = get_task(task).name, StudyOptions(**shared), expand(groups)
     if Path(output).suffix.lower() != ".zip":
         raise InputError(f"A submission is a ZIP file, so {output} must end in .zip.")
     check_output(output, [test, gold, model, given.train, given.dev])
@@ -102,7 +102,7 @@ def run(
 @options.groups
 @options.threshold
 @options.filter
-@study.setting
+@study.shared
 def main(form: str, **arguments: Any) -> None:
     """Train, label a test file, and write and check the shared task's ZIP.
 

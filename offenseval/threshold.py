@@ -31,19 +31,19 @@ def run(
     search: bool = False,
     write: Path | str | None = None,
     output: Path | str | None = None,
-    **setting: Any,
+    **shared: Any,
 ) -> pd.DataFrame:
     """Return macro-F1 for each task, strategy, validation set and threshold.
 
     `best` marks each curve's best row, and `compromise` the threshold with the best mean.
-    `setting` takes the fields of `offenseval.study.setting.Setting`, such as `data` and `paper`.
+    `shared` takes the fields of `offenseval.study.options.StudyOptions`, such as `data`.
     """
     import pandas as pd
 
     from offenseval.data.discretise import read_filter
     from offenseval.data.output import check_output
     from offenseval.report.folder import check_folder
-    from offenseval.study.setting import PAPER_GROUPS, Setting, expand
+    from offenseval.study.options import PAPER_GROUPS, StudyOptions, expand
     from offenseval.study.thresholds import Sweep, choose_tasks, report
 
     if strategy not in STRATEGIES:
@@ -52,7 +52,7 @@ def run(
         raise InputError("The average strategy has no filter. Use --strategy filter or both.")
     if threshold is not None and span is not None:
         raise InputError("Give either one --threshold or a --range of them.")
-    given = Setting(**setting)
+    given = StudyOptions(**shared)
     tasks = choose_tasks(given, task)
     if write is not None and len(tasks) > 1:
         raise InputError("--write writes one task's training file. Choose it with --task.")
@@ -102,7 +102,7 @@ def run(
 )
 @options.groups
 @options.report
-@study.setting
+@study.shared
 def main(form: str, **arguments: Any) -> None:
     """Find where to cut confidences into labels: Figure 1 of Fromknecht and Palmer (2020).
 

@@ -6,7 +6,7 @@ from sklearn.model_selection import StratifiedKFold
 from offenseval import OffenseClassifier
 from offenseval.folds import draw_folds, make_folds, repeat_groups
 from offenseval.study.holdout import choose_holdout
-from offenseval.study.setting import Setting
+from offenseval.study.options import StudyOptions
 
 WORDLESS = ["@jo " + "?" * count for count in range(1, 21)]
 POSTS = pd.DataFrame(
@@ -29,7 +29,9 @@ def test_wordless_posts_share_a_fold_with_their_repeats_and_not_with_each_other(
     assert set(compared[:20]) == set(range(5))
 
     POSTS.to_csv(tmp_path / "posts.csv", index=False)
-    studied = choose_holdout(Setting(train=tmp_path / "posts.csv"), "A", folds=5).scored["fold"]
+    studied = choose_holdout(StudyOptions(train=tmp_path / "posts.csv"), "A", folds=5).scored[
+        "fold"
+    ]
     assert studied.tolist() == compared.tolist()
 
     seen = []

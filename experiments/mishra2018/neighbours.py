@@ -16,8 +16,8 @@ from scipy.stats import binomtest
 
 from offenseval.data.posts import read_posts
 from offenseval.report.terminal import show
+from offenseval_features.composer.examples import TRAINED_KINDS
 from offenseval_features.composer.known import KnownWords, nearest
-from offenseval_features.composer.lesson import TRAINED_KINDS
 from offenseval_features.disguise import KINDS
 from offenseval_features.text.words import split_words
 

@@ -96,7 +96,9 @@ def tweets(data, methods, scatter_repeats=True, **options):
 def twitter(data):
     early = tweets(data, METHODS, first=SLOW_FOLDS)
     quick = tweets(data, QUICK)
-    every = Comparison(quick.posts, [*quick.trials, *(t for t in early.trials if t.method in SLOW)])
+    every = Comparison(
+        quick.posts, [*quick.results, *(t for t in early.results if t.method in SLOW)]
+    )
     names = ["P", "R", "F1", "racism", "sexism"]
     table = beside(every.scores(), TWITTER, names).drop(columns=["paper racism", "paper sexism"])
     show(points(table), title="Table 1")

@@ -13,10 +13,10 @@ from common import arguments
 
 from offenseval.data.sources import Sources
 from offenseval.report.terminal import show
-from offenseval.study.bench import Bench
-from offenseval.study.setting import PAPER_GROUPS, Setting, expand
+from offenseval.study.features import TrainingFeatures
+from offenseval.study.options import PAPER_GROUPS, StudyOptions, expand
 from offenseval.study.sweep import score_fits
-from offenseval.study.system import best_trial, plan_choice
+from offenseval.study.system import best_plan, plan_choice
 
 CANDIDATES = ("all", "all,words", "all,words,chars", "embeddings,words,chars")
 
@@ -24,17 +24,17 @@ if __name__ == "__main__":
     given = arguments(__doc__, "AB")
     for task in given.only:
         own = Path(__file__).parents[2] / "annotations" / f"development_{task.lower()}.tsv"
-        setting = Setting(given.data, dev=own)
+        options = StudyOptions(given.data, dev=own)
         olid = Sources(given.data).training(task, "gold")
-        training = setting.training(task, without=[olid.posts])
-        development = replace(setting, dev=None).development(task, training)
-        others = {"ours": setting.development(task, training), "OLID training": olid}
-        bench = Bench(
-            setting.make_groups(expand(",".join(CANDIDATES)), training), training.posts, task
+        training = options.training(task, without=[olid.posts])
+        development = replace(options, dev=None).development(task, training)
+        others = {"ours": options.development(task, training), "OLID training": olid}
+        features = TrainingFeatures(
+            options.make_groups(expand(",".join(CANDIDATES)), training), training.posts, task
         )
-        best = best_trial(bench, plan_choice(training.posts, task, PAPER_GROUPS), development)
-        fits = bench.fit([[replace(best, groups=expand(name)) for name in CANDIDATES]])
+        best = best_plan(features, plan_choice(training.posts, task, PAPER_GROUPS), development)
+        fits = features.fit([[replace(best, groups=expand(name)) for name in CANDIDATES]])
         table = pd.DataFrame({"groups": CANDIDATES})
         for title, posts in {"development": development, **others}.items():
-            table[title] = list(score_fits(bench, fits, posts).values())
+            table[title] = list(score_fits(features, fits, posts).values())
         show(table, title=f"Task {task}, threshold {best.threshold:g}")

@@ -69,22 +69,22 @@ def ablation(data):
 def sweep(data, task, paper=False):
     from sklearn.svm import LinearSVC
 
-    from offenseval.study.bench import Bench, Trial
-    from offenseval.study.setting import PAPER_GROUPS, Setting
-    from offenseval.study.sweep import distinct_trials, fit_sweeps, plan_sweep
+    from offenseval.study.features import FitPlan, TrainingFeatures
+    from offenseval.study.options import PAPER_GROUPS, StudyOptions
+    from offenseval.study.sweep import distinct_plans, fit_sweeps, plan_sweep
 
-    setting = Setting(data, paper=paper)
-    training = setting.training(task)
-    posts, trials = training.posts, plan_sweep(task, "average")
-    bench = Bench(setting.make_groups(PAPER_GROUPS, training), posts, task)
-    ours, fits = timed(lambda: fit_sweeps(bench, [distinct_trials(posts, task, trials)]))
-    matrix, seconds, same = bench.design.matrix(), [], []
-    for trial in (Trial(threshold=threshold) for threshold in TIMED_THRESHOLDS):
+    options = StudyOptions(data, paper=paper)
+    training = options.training(task)
+    posts, plans = training.posts, plan_sweep(task, "average")
+    features = TrainingFeatures(options.make_groups(PAPER_GROUPS, training), posts, task)
+    ours, fits = timed(lambda: fit_sweeps(features, [distinct_plans(posts, task, plans)]))
+    matrix, seconds, same = features.design.matrix(), [], []
+    for plan in (FitPlan(threshold=threshold) for threshold in TIMED_THRESHOLDS):
         reference = LinearSVC(dual=False)
-        seconds.append(timed(lambda: reference.fit(matrix, trial.labels(posts, task)))[0])  # noqa: B023
-        same.append(np.mean(reference.predict(matrix) == fits[trial].predict(bench.design)))
+        seconds.append(timed(lambda: reference.fit(matrix, plan.labels(posts, task)))[0])  # noqa: B023
+        same.append(np.mean(reference.predict(matrix) == fits[plan].predict(features.design)))
     name = f"sweep {task}{' --paper' * paper}, {matrix.shape[0]:,} × {matrix.shape[1]:,}"
-    yield f"{name}, {min(same):.2%} the same labels", np.mean(seconds) * len(trials), ours
+    yield f"{name}, {min(same):.2%} the same labels", np.mean(seconds) * len(plans), ours
 
 
 def groups(data):

@@ -1,13 +1,20 @@
-"""The cache folder, and files that appear whole or not at all."""
+"""The cache, and files that appear whole or not at all.
+
+An entry's name comes from `entry_key`, which covers its inputs and the code that makes it, so none
+is ever stale. Its checksum lies beside it, and an entry that fails `is_intact` is made again.
+"""
 
 import errno
 import hashlib
+import json
+import logging
 import os
 import shutil
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,6 +22,11 @@ from platformdirs import user_cache_path
 
 from offenseval_features.exceptions import InputError
 
+logger = logging.getLogger(__name__)
+
+PACKAGES = ("offenseval_features", "offenseval")
+LIBRARIES = ("emoji", "lightgbm", "numpy", "scikit-learn", "spacy", "torch")
+CHECKSUM_SUFFIX = ".check"
 PARTIAL_PREFIX = ".partial-"
 ABANDONED_AFTER = 24 * 3600  # seconds after which a partial file is taken for a killed run's
 BOUNDED = ("blocks", "fits")  # the sections that every new set of posts adds to
@@ -63,8 +75,11 @@ def atomic(path: Path) -> Iterator[Path]:
 def new_entry(section: str, name: str) -> Iterator[Path]:
     """Yield a path to write a cache entry at. A full disk gets a message that names the cure."""
     try:
-        with atomic(cache_folder(section) / name) as partial:
+        with atomic(path := cache_folder(section) / name) as partial:
             yield partial
+            checksum_file(path).write_bytes(_checksum(partial))
+            if path.is_dir():  # a damaged entry; only a file can be replaced in one step
+                shutil.rmtree(path)
     except OSError as error:
         if error.errno not in NO_ROOM:
             raise
@@ -76,27 +91,64 @@ def new_entry(section: str, name: str) -> Iterator[Path]:
 
 
 def cached(section: str, name: str, build: Callable[[Path], object]) -> Path:
-    """Return a cache entry, calling `build(path)` to write it if no run has done so yet."""
+    """Return a cache entry, calling `build(path)` to write it if it is absent or damaged."""
     path = cache_folder(section) / name
-    if not path.exists():
+    if not is_intact(path):
         from filelock import FileLock
 
         with FileLock(f"{path}.lock"):
-            if not path.exists():
+            if not is_intact(path):
+                if path.exists():
+                    logger.info(f"{path} fails its checksum, so it is made again.")
                 _sweep(path.parent)
                 with new_entry(section, name) as partial:
                     build(partial)
     return path
 
 
-@cache
-def code_digest() -> str:
-    """Return a name for the source of both packages, on which computed results depend."""
-    digest = hashlib.sha256()
-    for spec in filter(None, map(find_spec, ("offenseval_features", "offenseval"))):
-        for path in sorted(Path(str(spec.origin)).parent.rglob("*.py"), key=Path.as_posix):
-            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()
+def entry_key(
+    *inputs: object,
+    code: Iterable[str | Callable[..., object]] = PACKAGES,
+    libraries: Iterable[str] = LIBRARIES,
+) -> str:
+    """Return a name for a computed value.
+
+    Parameters
+    ----------
+    inputs : what it is computed from, as values that JSON takes.
+    code : the functions, and the names of the modules and packages, whose source computes it.
+        Only what is costly to make again should narrow the default, which is the whole project.
+    libraries : the installed packages whose versions bear on it.
+    """
+    described = json.dumps([inputs, code_digest(code), list(map(_version, libraries))], default=int)
+    return hashlib.sha256(described.encode()).hexdigest()[:24]
+
+
+def code_digest(code: Iterable[str | Callable[..., object]] = PACKAGES) -> str:
+    """Return a digest of the source of functions, and of the modules and packages named."""
+    # Source that cannot be found, such as a notebook's, may have changed at any time.
+    sources = (_source(part) or os.urandom(16) for part in code)
+    return hashlib.sha256(b"".join(sources)).hexdigest()
+
+
+def modules_of(values: Iterable[object]) -> list[str]:
+    """Return the `code` of a key for the project and these objects, whose class may be a user's."""
+    names = {kind.__module__ for value in values for kind in type(value).__mro__}
+    known = (*PACKAGES, *sys.stdlib_module_names, "sklearn")
+    return [*PACKAGES, *sorted(name for name in names if name.partition(".")[0] not in known)]
+
+
+def is_intact(path: Path) -> bool:
+    """Say whether an entry is there, with the content that `new_entry` wrote."""
+    try:
+        return path.exists() and checksum_file(path).read_bytes() == _checksum(path)
+    except OSError:
+        return False
+
+
+def checksum_file(path: Path) -> Path:
+    """Return the file that holds an entry's checksum."""
+    return path.with_name(path.name + CHECKSUM_SUFFIX)
 
 
 def mark_used(path: Path) -> None:
@@ -123,6 +175,8 @@ def trim(since: float) -> None:
     for folder in map(cache_folder, BOUNDED):
         _sweep(folder)
         for path in folder.glob("[!.]*"):
+            if path.suffix == CHECKSUM_SUFFIX:
+                continue
             with suppress(FileNotFoundError):
                 status = path.stat()
                 entries.append((status.st_mtime, status.st_size, path))
@@ -133,6 +187,7 @@ def trim(since: float) -> None:
         # A run that has the file mapped keeps its content; on Windows, the file itself.
         with suppress(OSError):
             path.unlink()
+            checksum_file(path).unlink()
         excess -= size
 
 
@@ -141,3 +196,51 @@ def _sweep(folder: Path) -> None:
         with suppress(OSError):
             if time.time() - partial.stat().st_mtime > ABANDONED_AFTER:
                 shutil.rmtree(partial)
+
+
+@cache
+def _source(code: str | Callable[..., object]) -> bytes | None:
+    """Return a digest of some source, as it was when this process first asked."""
+    import inspect
+
+    with suppress(OSError, ValueError, ImportError):
+        if not isinstance(code, str):
+            return hashlib.sha256(inspect.getsource(code).encode()).digest()
+        if file := getattr(sys.modules.get(code), "__file__", None) or _origin(code):
+            path = Path(file)
+            paths = path.parent.rglob("*.py") if path.stem == "__init__" else [path]
+            source = b"".join(map(Path.read_bytes, sorted(paths, key=Path.as_posix)))
+            return hashlib.sha256(source.replace(b"\r\n", b"\n")).digest()
+    return None
+
+
+def _origin(module: str) -> str | None:
+    return spec.origin if (spec := find_spec(module)) else None
+
+
+@cache
+def _version(library: str) -> str | None:
+    from importlib.metadata import PackageNotFoundError, version
+
+    with suppress(PackageNotFoundError):
+        return version(library)
+    return None
+
+
+def _checksum(path: Path) -> bytes:
+    files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+    return "\n".join(_file_checksum(file, *_stamp(file)) for file in files).encode()
+
+
+def _stamp(path: Path) -> tuple[int, int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+@lru_cache(256)
+def _file_checksum(path: Path, *stamp: int) -> str:
+    """A set of vectors is opened many times in a run, and is read through only once."""
+    from xxhash import xxh3_64
+
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxh3_64).hexdigest()  # type: ignore[arg-type]

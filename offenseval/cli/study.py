@@ -22,7 +22,7 @@ folds = click.option(
     metavar="K",
     help="Cross-validate on gold labels, in place of a development set.",
 )
-_SETTING = (
+_SHARED = (
     options.data,
     options.train,
     options.dev,
@@ -45,8 +45,8 @@ _SETTING = (
 )
 
 
-def setting(function: Function) -> Function:
-    """Add the options of `offenseval.study.setting.Setting`, and of where and how it runs."""
-    for option in reversed(_SETTING):
+def shared(function: Function) -> Function:
+    """Add the options of `offenseval.study.options.StudyOptions`, and of where and how it runs."""
+    for option in reversed(_SHARED):
         function = option(function)
     return function

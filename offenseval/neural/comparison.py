@@ -1,4 +1,4 @@
-"""The tables that compare methods' trials, in the forms of the paper's Tables 1 to 5."""
+"""The tables that compare methods' results, in the forms of the paper's Tables 1 to 5."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.stats import ttest_rel
 
 from offenseval.metrics import interval, macro_f1, per_class
-from offenseval.neural.trials import Trial
+from offenseval.neural.cross_validation import FoldResult
 from offenseval.report.mistakes import Span, find_mistakes
 
 FIGURES = ["precision", "recall", "f1"]
@@ -20,16 +20,16 @@ BLOCKS = 10  # the parts of a single test set that a t-test pairs
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Methods' trials on the same `posts`. Figures are means over the folds that a method ran."""
+    """Methods' results on the same `posts`. Figures are means over the folds that a method ran."""
 
     posts: pd.DataFrame
-    trials: Sequence[Trial]
+    results: Sequence[FoldResult]
     seed: int = 0
 
     @property
     def methods(self) -> list[str]:
-        """The methods, in the order of their first trials."""
-        return list(dict.fromkeys(trial.method for trial in self.trials))
+        """The methods, in the order of their first results."""
+        return list(dict.fromkeys(result.method for result in self.results))
 
     @property
     def labels(self) -> list[str]:
@@ -41,20 +41,20 @@ class Comparison:
         means = self.classes().groupby("method")[FIGURES].mean()
         rows = []
         for method in self.methods:
-            trials, (precision, recall, f1) = self._of(method), means.loc[method].to_numpy()
+            results, (precision, recall, f1) = self._of(method), means.loc[method].to_numpy()
             answered = self.answers(method)
             pooled = interval(answered["label"], answered["predicted"], self.seed)
             rows.append(
                 {
                     "method": method,
-                    "folds": len(trials),
+                    "folds": len(results),
                     "precision": precision,
                     "recall": recall,
                     "macro_f1": f1,
                     "low": max(0.0, f1 - (pooled.value - pooled.low)),
                     "high": min(1.0, f1 + (pooled.high - pooled.value)),
-                    "seconds": np.mean([trial.seconds for trial in trials]),
-                    "search_seconds": trials[0].search_seconds,
+                    "seconds": np.mean([result.seconds for result in results]),
+                    "search_seconds": results[0].search_seconds,
                 }
             )
         return pd.DataFrame(rows)
@@ -62,8 +62,8 @@ class Comparison:
     def classes(self) -> pd.DataFrame:
         """Return each method's precision, recall and F1 on each class."""
         tables = [
-            per_class(self._gold(trial), trial.predicted).assign(method=trial.method)
-            for trial in self.trials
+            per_class(self._gold(result), result.predicted).assign(method=result.method)
+            for result in self.results
         ]
         means = pd.concat(tables).groupby(["method", "label"], sort=False)[FIGURES].mean()
         return means.reset_index()
@@ -75,13 +75,13 @@ class Comparison:
         """
         rows = []
         for base, method in combinations(self.methods, 2):
-            others = {trial.fold.number: trial for trial in self._of(base)}
+            others = {result.fold.number: result for result in self._of(base)}
             pairs = [
                 (t, others[t.fold.number]) for t in self._of(method) if t.fold.number in others
             ]
             scores = np.array(
                 [
-                    [macro_f1(self._gold(trial)[part], trial.predicted[part]) for trial in pair]
+                    [macro_f1(self._gold(result)[part], result.predicted[part]) for result in pair]
                     for pair in pairs
                     for part in _parts(self._gold(pair[0]), BLOCKS if len(pairs) == 1 else 1)
                 ]
@@ -94,20 +94,20 @@ class Comparison:
 
     def answers(self, method: str) -> pd.DataFrame:
         """Return the posts that `method` was tested on, with its `predicted` label for each."""
-        trials = self._of(method)
-        tested = self.posts.iloc[np.concatenate([trial.fold.test for trial in trials])]
-        return tested.assign(predicted=np.concatenate([trial.predicted for trial in trials]))
+        results = self._of(method)
+        tested = self.posts.iloc[np.concatenate([result.fold.test for result in results])]
+        return tested.assign(predicted=np.concatenate([result.predicted for result in results]))
 
     def probabilities(self, method: str) -> NDArray[np.float64]:
         """Return the probabilities behind `answers`."""
-        return np.concatenate([trial.probabilities for trial in self._of(method)])
+        return np.concatenate([result.probabilities for result in self._of(method)])
 
     def mistakes(self, method: str) -> pd.DataFrame:
         """Return a method's mistakes, surest first. The surest of each fold have words' shares."""
         answers = self.answers(method)
         columns = answers["predicted"].map(self.labels.index)
         table = find_mistakes(
-            answers.assign(id=np.concatenate([trial.fold.test for trial in self._of(method)])),
+            answers.assign(id=np.concatenate([result.fold.test for result in self._of(method)])),
             answers["predicted"],
             confidence=self.probabilities(method)[range(len(answers)), columns],
         )
@@ -132,11 +132,11 @@ class Comparison:
         columns = ["change", "id", "gold", "base", "predicted", "text"]
         return pd.concat(changed, ignore_index=True)[columns]
 
-    def _of(self, method: str) -> list[Trial]:
-        return [trial for trial in self.trials if trial.method == method]
+    def _of(self, method: str) -> list[FoldResult]:
+        return [result for result in self.results if result.method == method]
 
-    def _gold(self, trial: Trial) -> NDArray[np.object_]:
-        return self.posts["label"].iloc[trial.fold.test].to_numpy(dtype=object)
+    def _gold(self, result: FoldResult) -> NDArray[np.object_]:
+        return self.posts["label"].iloc[result.fold.test].to_numpy(dtype=object)
 
 
 def _parts(gold: NDArray[np.object_], count: int) -> list[NDArray[np.intp]]:

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from offenseval.neural.embeddings import CharToWord, WordTable
 from offenseval_features.composer.devices import device, fast_products, inferring
-from offenseval_features.composer.lesson import Posts
+from offenseval_features.composer.examples import Posts
 from offenseval_features.composer.model import Composer
 from offenseval_features.progress import track
 

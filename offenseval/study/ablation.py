@@ -10,10 +10,10 @@ import pandas as pd
 from offenseval.data.discretise import PAPER_THRESHOLDS, Filter
 from offenseval.data.official import DEVELOPMENT
 from offenseval.metrics import interval, paired_difference
-from offenseval.study.bench import Bench
+from offenseval.study.features import TrainingFeatures
 from offenseval.study.holdout import Groups, Holdout, Outcome, choose_holdout, try_groups
+from offenseval.study.options import EMBEDDINGS, PAPER_GROUPS, StudyOptions, expand
 from offenseval.study.record import diagnose, record_settings
-from offenseval.study.setting import EMBEDDINGS, PAPER_GROUPS, Setting, expand
 from offenseval_features.exceptions import MissingExtraError, require_extra
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ COLUMNS = (
 
 
 @dataclass(frozen=True)
-class Plan:
+class Ablation:
     """The groups of the base, those that complete "all", and those that are only added."""
 
     base: Groups
@@ -41,14 +41,14 @@ class Plan:
         return tuple(name for name in self.whole if name != group)
 
 
-def plan_ablation(groups: Iterable[str] = (), base: Iterable[str] = ()) -> Plan:
+def plan_ablation(groups: Iterable[str] = (), base: Iterable[str] = ()) -> Ablation:
     """The base is the vector groups among `groups`, or else the first of them."""
     named, base = expand(groups), expand(base)
     whole = named or PAPER_GROUPS
     vectors = tuple(name for name in whole if name in EMBEDDINGS)
     base = base or (vectors if 0 < len(vectors) < len(whole) else whole[:1])
     further = () if named else tuple(name for name in FURTHER_GROUPS if name not in base)
-    return Plan(base, tuple(name for name in whole if name not in base), further)
+    return Ablation(base, tuple(name for name in whole if name not in base), further)
 
 
 def name_groups(groups: Groups) -> str:
@@ -57,9 +57,9 @@ def name_groups(groups: Groups) -> str:
 
 
 def ablate(
-    setting: Setting,
+    options: StudyOptions,
     task: str,
-    plan: Plan,
+    plan: Ablation,
     threshold: float | None,
     filter: Filter | None,
     folds: int | None,
@@ -73,14 +73,14 @@ def ablate(
         except MissingExtraError as error:
             lacking["composer"] = str(error)
     further = [name for name in plan.further if name not in lacking]
-    holdout = choose_holdout(setting, task, threshold, filter, folds)
-    groups = setting.make_groups([*plan.whole, *further], holdout.training)
-    bench = Bench(groups, holdout.training.posts, task, [holdout.scored])
+    holdout = choose_holdout(options, task, threshold, filter, folds)
+    groups = options.make_groups([*plan.whole, *further], holdout.training)
+    features = TrainingFeatures(groups, holdout.training.posts, task, [holdout.scored])
 
     added = [plan.base, *((*plan.base, name) for name in plan.studied)]
     taken = [plan.whole, *map(plan.without, plan.studied)]
     chains = [added, [names for names in taken if names not in added]]
-    outcomes = try_groups(bench, holdout, [*([(*plan.base, name)] for name in further), *chains])
+    outcomes = try_groups(features, holdout, [*([(*plan.base, name)] for name in further), *chains])
 
     gold = holdout.scored["label"].to_numpy()
 
@@ -88,10 +88,10 @@ def ablate(
         if names not in outcomes:
             return study, name, *[None] * 6, lacking[names[-1]]
         predicted = outcomes[names].predicted
-        score = vars(interval(gold, predicted, setting.seed)).values()
+        score = vars(interval(gold, predicted, options.seed)).values()
         if names == base:
             return study, name, *score, *[None] * 4
-        change = paired_difference(gold, predicted, outcomes[base].predicted, setting.seed)
+        change = paired_difference(gold, predicted, outcomes[base].predicted, options.seed)
         return study, name, *score, *vars(change).values(), None
 
     additive = [*added, *((*plan.base, name) for name in plan.further)]
@@ -102,11 +102,11 @@ def ablate(
     table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[2:-1], float))
     table.attrs = {"title": f"Ablation, task {task}", "notes": _notes(holdout, plan)}
     if output is not None:
-        _report(output, table, setting, holdout, bench, outcomes[plan.whole])
+        _report(output, table, options, holdout, features, outcomes[plan.whole])
     return table
 
 
-def _notes(holdout: Holdout, plan: Plan) -> list[str]:
+def _notes(holdout: Holdout, plan: Ablation) -> list[str]:
     notes = [str(holdout), f'"all" is {name_groups(plan.whole)}.']
     task, development = holdout.task, holdout.development
     if (
@@ -122,15 +122,15 @@ def _notes(holdout: Holdout, plan: Plan) -> list[str]:
 def _report(
     output: Path | str,
     table: pd.DataFrame,
-    setting: Setting,
+    options: StudyOptions,
     holdout: Holdout,
-    bench: Bench,
+    features: TrainingFeatures,
     outcome: Outcome,
 ) -> None:
     from offenseval.report import plots
     from offenseval.report.folder import write_report
 
-    figures, mistakes = diagnose(bench, holdout.scored, outcome)
+    figures, mistakes = diagnose(features, holdout.scored, outcome)
     scored = table.dropna(subset="macro_f1")
     write_report(
         output,
@@ -138,8 +138,8 @@ def _report(
         tables={"ablation": table.dropna(axis="columns", how="all")},
         figures={"ablation": plots.ablation(scored), "differences": plots.differences(scored)}
         | figures,
-        settings=record_settings(setting, bench, task=holdout.task, labels=holdout.labelling),
-        inputs=[*holdout.paths, *setting.vector_files()],
+        settings=record_settings(options, features, task=holdout.task, labels=holdout.labelling),
+        inputs=[*holdout.paths, *options.vector_files()],
         mistakes=mistakes,
         notes=[*table.attrs["notes"], 'The mistakes and their plots are those of "all".'],
     )

@@ -11,9 +11,9 @@ from scipy import sparse
 from offenseval.data.discretise import Filter
 from offenseval.metrics import macro_f1
 from offenseval.study.ablation import name_groups
-from offenseval.study.bench import Bench
+from offenseval.study.features import TrainingFeatures
 from offenseval.study.holdout import Outcome, choose_holdout, try_groups
-from offenseval.study.setting import EMBEDDINGS, Setting, expand
+from offenseval.study.options import EMBEDDINGS, StudyOptions, expand
 from offenseval_features.exceptions import InputError
 
 FEATURES_SHOWN = 3
@@ -21,7 +21,7 @@ TYPICAL_POSTS = 2_000
 
 
 def find_changes(
-    setting: Setting,
+    options: StudyOptions,
     task: str,
     group: str,
     base: Iterable[str],
@@ -38,10 +38,10 @@ def find_changes(
     if not before or set(added) & set(before):
         raise InputError(f"The base already has {group}. Name a --base without it.")
     after = (*before, *added)
-    holdout = choose_holdout(setting, task, threshold, filter, folds)
-    groups = setting.make_groups(after, holdout.training)
-    bench = Bench(groups, holdout.training.posts, task, [holdout.scored])
-    outcomes = try_groups(bench, holdout, [[after, before]])
+    holdout = choose_holdout(options, task, threshold, filter, folds)
+    groups = options.make_groups(after, holdout.training)
+    features = TrainingFeatures(groups, holdout.training.posts, task, [holdout.scored])
+    outcomes = try_groups(features, holdout, [[after, before]])
 
     gold = holdout.scored["label"].to_numpy()
     old, new = outcomes[before].predicted, outcomes[after].predicted
@@ -50,10 +50,12 @@ def find_changes(
     posts = holdout.scored.iloc[places]
     typical = holdout.training.posts["text"]
     typical = typical.iloc[:: max(1, len(typical) // TYPICAL_POSTS)]
-    features, push = _movers(bench, added, posts["text"], typical, outcomes[after], old, places)
+    described, push = _strongest_features(
+        features, added, posts["text"], typical, outcomes[after], old, places
+    )
     table = pd.DataFrame(
         {"change": change, "id": posts["id"].array, "gold": gold[places], "base": old[places]}
-        | {"new": new[places], "features": features, "text": posts["text"].array}
+        | {"new": new[places], "features": described, "text": posts["text"].array}
     )
     order = np.lexsort([-push, change != "broken", change != "corrected"])
     table = table.iloc[order].reset_index(drop=True)
@@ -70,15 +72,15 @@ def find_changes(
     return table
 
 
-def _column_names(bench: Bench, name: str) -> list[str]:
+def _column_names(features: TrainingFeatures, name: str) -> list[str]:
     """A user's own transformer need not name its columns."""
-    if hasattr(group := bench.groups[name], "get_feature_names_out"):
+    if hasattr(group := features.groups[name], "get_feature_names_out"):
         return list(group.get_feature_names_out())
-    return [f"column {number}" for number in range(bench.design.widths[name])]
+    return [f"column {number}" for number in range(features.design.widths[name])]
 
 
-def _movers(
-    bench: Bench,
+def _strongest_features(
+    features: TrainingFeatures,
     groups: tuple[str, ...],
     texts: Iterable[str],
     typical: Iterable[str],
@@ -89,14 +91,14 @@ def _movers(
     """Return, for each changed post, the groups' features that push it most, and their total."""
     if not len(places):
         return [], np.zeros(0)
-    names = np.concatenate([_column_names(bench, name) for name in groups])
-    block = sparse.csr_matrix(bench.blocks(texts, groups).matrix())
+    names = np.concatenate([_column_names(features, name) for name in groups])
+    block = sparse.csr_matrix(features.blocks(texts, groups).matrix())
     # The intercept takes up what all posts have, so a feature counts by how far it is from that.
-    usual = np.asarray(bench.blocks(typical, groups).matrix().mean(axis=0)).ravel()
+    usual = np.asarray(features.blocks(typical, groups).matrix().mean(axis=0)).ravel()
     weights = [np.vstack([fit.coef[name] for name in groups]) for fit in outcome.fits]
     weights = [np.hstack([0 * own, own]) if own.shape[1] == 1 else own for own in weights]
     classes = outcome.fits[0].classes.tolist()
-    features, totals = [], []
+    described, totals = [], []
     for row, place in enumerate(places):
         own, values = weights[outcome.by[place]], block[row].toarray()[0]
         towards = (
@@ -104,7 +106,7 @@ def _movers(
         )
         pushes = (values - usual) * towards
         strongest = np.argpartition(-pushes, min(FEATURES_SHOWN, len(pushes) - 1))[:FEATURES_SHOWN]
-        features.append(
+        described.append(
             ", ".join(
                 f"{'' if values[column] else 'no '}{names[column]} {pushes[column]:+.2f}"
                 for column in sorted(strongest, key=lambda column: -pushes[column])
@@ -113,4 +115,4 @@ def _movers(
             or "(the base's weights shifted)"
         )
         totals.append(pushes.sum())
-    return features, np.array(totals)
+    return described, np.array(totals)

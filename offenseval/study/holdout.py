@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from offenseval.data.discretise import PAPER_THRESHOLDS, Filter, discretise, has_confidences
 from offenseval.data.sources import PostSet
 from offenseval.folds import make_folds
-from offenseval.study.bench import Bench, Trial
-from offenseval.study.setting import Setting
+from offenseval.study.features import FitPlan, TrainingFeatures
+from offenseval.study.options import StudyOptions
 from offenseval.svm.design import Design
 from offenseval.svm.solver import Fit
 from offenseval_features.exceptions import InputError
@@ -64,7 +64,7 @@ class Outcome:
 
 
 def choose_holdout(
-    setting: Setting,
+    options: StudyOptions,
     task: str,
     threshold: float | None = None,
     filter: Filter | None = None,
@@ -72,15 +72,15 @@ def choose_holdout(
 ) -> Holdout:
     """Use the development set, unless `folds` is given or there is none."""
     discretised = threshold is not None or filter is not None
-    if folds is not None and (setting.dev is not None or discretised):
+    if folds is not None and (options.dev is not None or discretised):
         raise InputError(
             "--folds cross-validates on gold labels, so it takes no --dev, --threshold or --filter."
         )
     on_gold = folds is not None or (
-        task == "C" and setting.dev is None and setting.train is None and not discretised
+        task == "C" and options.dev is None and options.train is None and not discretised
     )
-    training = setting.training(task, "gold" if on_gold else "any")
-    development = None if folds else setting.development(task, training)
+    training = options.training(task, "gold" if on_gold else "any")
+    development = None if folds else options.development(task, training)
     posts = training.posts
     if training.is_sample and not on_gold:
         posts = posts.drop(columns="label")  # the sample stands in for SOLID
@@ -94,7 +94,7 @@ def choose_holdout(
     posts = discretise(posts, task, threshold, filter)
     if development is None:
         numbers = np.empty(len(posts), np.intp)
-        for number, fold in enumerate(make_folds(posts, folds or FOLDS, seed=setting.seed)):
+        for number, fold in enumerate(make_folds(posts, folds or FOLDS, seed=options.seed)):
             numbers[fold.test] = number
         posts = posts.assign(fold=numbers)
     return Holdout(task, PostSet(training.name, posts, training.paths), development, labelling)
@@ -112,20 +112,20 @@ def describe_labelling(
 
 
 def try_groups(
-    bench: Bench, holdout: Holdout, chains: Sequence[Sequence[Groups]]
+    features: TrainingFeatures, holdout: Holdout, chains: Sequence[Sequence[Groups]]
 ) -> dict[Groups, Outcome]:
     """Fit and score each set of groups. The sets of a chain should be alike."""
     posts = holdout.scored
     folds: Sequence[int | None]
     if holdout.development:
-        design, by, folds = bench.blocks(posts["text"]), np.zeros(len(posts), np.intp), [None]
+        design, by, folds = features.blocks(posts["text"]), np.zeros(len(posts), np.intp), [None]
     else:
-        design, by = bench.design, posts["fold"].to_numpy()
+        design, by = features.design, posts["fold"].to_numpy()
         folds = range(by.max() + 1)
-    fitted = bench.fit([[Trial(g, fold=k) for g in chain for k in folds] for chain in chains])
+    fitted = features.fit([[FitPlan(g, fold=k) for g in chain for k in folds] for chain in chains])
     outcomes = {}
     for groups in (groups for chain in chains for groups in chain):
-        fits = [fitted[Trial(groups, fold=fold)] for fold in folds]
+        fits = [fitted[FitPlan(groups, fold=fold)] for fold in folds]
         scores, predicted = fits[0].decide(design), fits[0].predict(design)
         for fold, fit in enumerate(fits[1:], 1):
             scores[by == fold] = fit.decide(design)[by == fold]

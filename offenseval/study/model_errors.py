@@ -9,24 +9,24 @@ from offenseval.data.tasks import task_of
 from offenseval.evaluation.predictions import Request, gather
 from offenseval.model.english import load
 from offenseval.report.mistakes import find_mistakes
-from offenseval.study.setting import Setting
+from offenseval.study.options import StudyOptions
 from offenseval_features.exceptions import InputError
 
 WORDS_SHOWN = 3
 
 
 def find_model_errors(
-    setting: Setting, task: str | None, model: Path | str, gold: Path | str | None
+    options: StudyOptions, task: str | None, model: Path | str, gold: Path | str | None
 ) -> pd.DataFrame:
     """Return the model's mistakes on `dev`, or else on the paper's development set."""
-    file = setting.dev
+    file = options.dev
     if file is None and gold is None:
         scheme = task_of(load(model, task).classes_)
         if scheme is not None and scheme.name in official.DEVELOPMENT:
-            file = official.find(official.DEVELOPMENT[scheme.name].posts, setting.data)
+            file = official.find(official.DEVELOPMENT[scheme.name].posts, options.data)
     if file is None:
         raise InputError("There are no labelled posts to find mistakes in. Give some with --dev.")
-    text, label = setting.text_column, setting.label_column
+    text, label = options.text_column, options.label_column
     found = gather(Request(file, gold, model, task, text_column=text, label_column=label))
     explain = found.model.explain if found.model else None
     table = find_mistakes(found.posts, found.labels, confidence=found.confidence, explain=explain)

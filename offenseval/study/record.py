@@ -6,27 +6,29 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from offenseval.study.bench import Bench
+from offenseval.study.features import TrainingFeatures
 from offenseval.study.holdout import Outcome
-from offenseval.study.setting import Setting
+from offenseval.study.options import StudyOptions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def record_settings(setting: Setting, bench: Bench, **more: Any) -> dict[str, Any]:
+def record_settings(
+    options: StudyOptions, features: TrainingFeatures, **more: Any
+) -> dict[str, Any]:
     """Return the options, each group's parameters, and the checksums of the vectors."""
-    groups = bench.groups.items()
+    groups = features.groups.items()
     return {
         **more,
-        **setting.record(),
+        **options.record(),
         "groups": {name: group.get_params() for name, group in groups},
         "vectors": {n: group.store_.checksum for n, group in groups if hasattr(group, "store_")},
     }
 
 
 def diagnose(
-    bench: Bench, posts: pd.DataFrame, outcome: Outcome
+    features: TrainingFeatures, posts: pd.DataFrame, outcome: Outcome
 ) -> tuple[dict[str, "Figure"], pd.DataFrame]:
     """Return the plots of an outcome, and its mistakes with each word's share."""
     from offenseval.report.diagnostics import by_class, prediction_plots
@@ -44,7 +46,7 @@ def diagnose(
     for number, fit in enumerate(outcome.fits):
 
         def decide(texts: list[str], fit: Any = fit) -> NDArray[Any]:
-            return np.asarray(fit.decide(bench.blocks(texts, fit.coef)))
+            return np.asarray(fit.decide(features.blocks(texts, fit.coef)))
 
         rows = np.flatnonzero(outcome.by[places[:MOST_OMITTED]] == number)
         texts, labels = (mistakes[column].iloc[rows].tolist() for column in ("text", "predicted"))

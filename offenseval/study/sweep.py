@@ -10,7 +10,7 @@ import pandas as pd
 from offenseval.data.discretise import PAPER_FILTERS, Filter, discretise
 from offenseval.data.sources import PostSet
 from offenseval.metrics import macro_f1
-from offenseval.study.bench import Bench, Trial
+from offenseval.study.features import FitPlan, TrainingFeatures
 from offenseval.svm.solver import Fit
 from offenseval_features.exceptions import InputError
 
@@ -40,8 +40,8 @@ def steps(span: tuple[float, float]) -> list[float]:
 
 def plan_sweep(
     task: str, strategy: str, span: tuple[float, float] | None = None, filter: Filter | None = None
-) -> list[Trial]:
-    """Return the trials of the strategy `average`, `filter` or `search`."""
+) -> list[FitPlan]:
+    """Return the plans of the strategy `average`, `filter` or `search`."""
     if strategy == "search":
         lows = (0.0,) if task == "C" else SEARCH_LOW
         # Each filter differs from the one before it in one bound, by one step.
@@ -50,46 +50,54 @@ def plan_sweep(
             for row, (std, high) in enumerate(product(SEARCH_STD, SEARCH_HIGH))
             for low in lows[:: -1 if row % 2 else 1]
         ]
-        return [Trial(threshold=None if task == "C" else f.high, filter=f) for f in bounds]
+        return [FitPlan(threshold=None if task == "C" else f.high, filter=f) for f in bounds]
     if task == "C":
         if strategy == "average" or filter is not None:
-            return [Trial(filter=None if strategy == "average" else filter)]
-        return [Trial(filter=Filter(0, least, 1)) for least in steps(span or SPAN_C)]
+            return [FitPlan(filter=None if strategy == "average" else filter)]
+        return [FitPlan(filter=Filter(0, least, 1)) for least in steps(span or SPAN_C)]
     filter = None if strategy == "average" else filter or PAPER_FILTERS[task]
-    return [Trial(threshold=threshold, filter=filter) for threshold in steps(span or SPAN)]
+    return [FitPlan(threshold=threshold, filter=filter) for threshold in steps(span or SPAN)]
 
 
-def distinct_trials(posts: pd.DataFrame, task: str, trials: Sequence[Trial]) -> dict[Trial, Trial]:
-    """Map each trial to the first that has the same rows and labels, as those in a filter's gap do.
+def distinct_plans(
+    posts: pd.DataFrame, task: str, plans: Sequence[FitPlan]
+) -> dict[FitPlan, FitPlan]:
+    """Map each plan to the first that has the same rows and labels, as those in a filter's gap do.
 
     Trials that leave a single class are left out, and it is an error if all do.
     """
-    firsts: dict[tuple[Filter | None, int], Trial] = {}
+    firsts: dict[tuple[Filter | None, int], FitPlan] = {}
     same = {}
-    for trial in trials:
-        labels = trial.labels(posts, task)[trial.keeps(posts)]
+    for plan in plans:
+        labels = plan.labels(posts, task)[plan.keeps(posts)]
         if len(labels) and (labels != labels[0]).any():
             count = int((labels == "OFF").sum() + (labels == "UNT").sum())
-            same[trial] = firsts.setdefault((trial.filter, count), trial)
+            same[plan] = firsts.setdefault((plan.filter, count), plan)
     if not same:
-        middle = trials[len(trials) // 2]
+        middle = plans[len(plans) // 2]
         discretise(posts, task, middle.threshold, middle.filter)  # raises, naming the cause
-    if skipped := len(trials) - len(same):
-        logger.info(f"Skipping {skipped} of {len(trials)} fits, which would have a single class.")
+    if skipped := len(plans) - len(same):
+        logger.info(f"Skipping {skipped} of {len(plans)} fits, which would have a single class.")
     return same
 
 
-def fit_sweeps(bench: Bench, sweeps: Sequence[Mapping[Trial, Trial]]) -> dict[Trial, Fit]:
-    """Fit what `distinct_trials` returned, for each of several strategies."""
+def fit_sweeps(
+    features: TrainingFeatures, sweeps: Sequence[Mapping[FitPlan, FitPlan]]
+) -> dict[FitPlan, Fit]:
+    """Fit what `distinct_plans` returned, for each of several strategies."""
     distinct = [list(dict.fromkeys(same.values())) for same in sweeps]
-    fits = bench.fit([own[at : at + CHAIN] for own in distinct for at in range(0, len(own), CHAIN)])
-    return {trial: fits[first] for same in sweeps for trial, first in same.items()}
+    fits = features.fit(
+        [own[at : at + CHAIN] for own in distinct for at in range(0, len(own), CHAIN)]
+    )
+    return {plan: fits[first] for same in sweeps for plan, first in same.items()}
 
 
-def score_fits(bench: Bench, fits: Mapping[Trial, Fit], held_out: PostSet) -> dict[Trial, float]:
+def score_fits(
+    features: TrainingFeatures, fits: Mapping[FitPlan, Fit], held_out: PostSet
+) -> dict[FitPlan, float]:
     """Return each fit's macro-F1 on a validation set."""
-    design, gold = bench.blocks(held_out.posts["text"]), held_out.posts["label"].to_numpy()
-    return {trial: macro_f1(gold, fit.predict(design)) for trial, fit in fits.items()}
+    design, gold = features.blocks(held_out.posts["text"]), held_out.posts["label"].to_numpy()
+    return {plan: macro_f1(gold, fit.predict(design)) for plan, fit in fits.items()}
 
 
 def best_range(scores: Sequence[float]) -> tuple[int, int, int]:

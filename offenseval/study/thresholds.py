@@ -13,11 +13,11 @@ from offenseval.data.discretise import PAPER_FILTERS, Filter, discretise
 from offenseval.data.output import write_table
 from offenseval.data.sources import PostSet
 from offenseval.data.tasks import get_task
-from offenseval.study.bench import Bench, Trial
+from offenseval.study.features import FitPlan, TrainingFeatures
 from offenseval.study.holdout import Outcome, describe_labelling
+from offenseval.study.options import StudyOptions
 from offenseval.study.record import diagnose, record_settings
-from offenseval.study.setting import Setting
-from offenseval.study.sweep import best_range, distinct_trials, fit_sweeps, plan_sweep, score_fits
+from offenseval.study.sweep import best_range, distinct_plans, fit_sweeps, plan_sweep, score_fits
 from offenseval.svm.solver import Fit
 from offenseval_features.exceptions import InputError
 
@@ -30,11 +30,11 @@ OPTIMISTIC = (
 )
 
 
-def choose_tasks(setting: Setting, task: str | None) -> list[str]:
+def choose_tasks(options: StudyOptions, task: str | None) -> list[str]:
     """Return the task asked for, else A and B. A user's own files serve one task, by default A."""
     if task is not None:
         return [get_task(task).name]
-    given = [Path(path).name.removesuffix(".gz") for path in (setting.train, setting.dev) if path]
+    given = [Path(path).name.removesuffix(".gz") for path in (options.train, options.dev) if path]
     known = (*official.SOLID.items(), *official.DEVELOPMENT.items())
     named = [own for own, dataset in known if dataset.posts in given]
     return named[:1] or (["A"] if given else ["A", "B"])
@@ -42,20 +42,20 @@ def choose_tasks(setting: Setting, task: str | None) -> list[str]:
 
 @dataclass
 class Sweep:
-    """One task's training posts, validation sets and trials; after `run`, its fits and rows too."""
+    """One task's training posts, validation sets and plans; after `run`, its fits and rows too."""
 
     task: str
     training: PostSet
     validations: dict[str, PostSet]
-    trials: dict[str, dict[Trial, Trial]]
-    bench: Bench = field(init=False)
-    fits: dict[Trial, Fit] = field(init=False)
+    plans: dict[str, dict[FitPlan, FitPlan]]
+    features: TrainingFeatures = field(init=False)
+    fits: dict[FitPlan, Fit] = field(init=False)
     rows: pd.DataFrame = field(init=False)
 
     @classmethod
     def plan(
         cls,
-        setting: Setting,
+        options: StudyOptions,
         task: str,
         strategies: Sequence[str],
         span: tuple[float, float] | None,
@@ -63,11 +63,11 @@ class Sweep:
     ) -> "Sweep":
         """Read and check everything, before any long work."""
         planned = {name: plan_sweep(task, name, span, filter) for name in strategies}
-        training = setting.training(task, "confidences")
+        training = options.training(task, "confidences")
         posts = training.posts.drop(columns="label", errors="ignore")
         found = {
-            DEVELOPMENT: setting.development(task, training),
-            OLID_TEST: setting.olid_test(task),
+            DEVELOPMENT: options.development(task, training),
+            OLID_TEST: options.olid_test(task),
         }
         validations = {name: held_out for name, held_out in found.items() if held_out}
         if not validations:
@@ -75,8 +75,8 @@ class Sweep:
                 f"Task {task} has no posts with gold labels to score thresholds on. Give some with "
                 "--dev, or run `offenseval fetch olid development`."
             )
-        trials = {name: distinct_trials(posts, task, own) for name, own in planned.items()}
-        return cls(task, PostSet(training.name, posts, training.paths), validations, trials)
+        plans = {name: distinct_plans(posts, task, own) for name, own in planned.items()}
+        return cls(task, PostSet(training.name, posts, training.paths), validations, plans)
 
     @property
     def paths(self) -> list[Path]:
@@ -89,59 +89,61 @@ class Sweep:
         trained = f"{self.training.name} ({len(self.training.posts):,} posts)"
         return f"Task {self.task}: trained on {trained}; scored on {' and '.join(sets)}."
 
-    def run(self, setting: Setting, groups: Sequence[str]) -> None:
-        """Fit and score every trial."""
+    def run(self, options: StudyOptions, groups: Sequence[str]) -> None:
+        """Fit and score every plan."""
         posts, others = self.training.posts, [own.posts for own in self.validations.values()]
-        self.bench = Bench(setting.make_groups(groups, self.training), posts, self.task, others)
-        self.fits = fit_sweeps(self.bench, list(self.trials.values()))
+        self.features = TrainingFeatures(
+            options.make_groups(groups, self.training), posts, self.task, others
+        )
+        self.fits = fit_sweeps(self.features, list(self.plans.values()))
         scores = {
-            name: score_fits(self.bench, self.fits, held_out)
+            name: score_fits(self.features, self.fits, held_out)
             for name, held_out in self.validations.items()
         }
-        kept = {trial.filter: int(trial.keeps(posts).sum()) for trial in self.fits}
+        kept = {plan.filter: int(plan.keeps(posts).sum()) for plan in self.fits}
         rows = []
-        for strategy, trials in self.trials.items():
-            curves = {name: [own[trial] for trial in trials] for name, own in scores.items()}
+        for strategy, plans in self.plans.items():
+            curves = {name: [own[plan] for plan in plans] for name, own in scores.items()}
             compromise = best_range(np.mean(list(curves.values()), axis=0))[1]
             for name, curve in curves.items():
                 best = best_range(curve)[1]
-                for place, trial in enumerate(trials):
+                for place, plan in enumerate(plans):
                     chosen = {"best": place == best, "compromise": place == compromise}
-                    bounds = vars(trial.filter).values() if trial.filter else [np.nan] * 3
+                    bounds = vars(plan.filter).values() if plan.filter else [np.nan] * 3
                     rows.append(
                         {"task": self.task, "strategy": strategy, "validation": name}
-                        | {"threshold": _threshold(trial), "macro_f1": curve[place]}
-                        | {"posts": kept[trial.filter], **dict(zip(BOUNDS, bounds, strict=True))}
-                        | {**chosen, "optimistic": any(chosen.values()) and len(trials) > 1}
+                        | {"threshold": _threshold(plan), "macro_f1": curve[place]}
+                        | {"posts": kept[plan.filter], **dict(zip(BOUNDS, bounds, strict=True))}
+                        | {**chosen, "optimistic": any(chosen.values()) and len(plans) > 1}
                     )
         self.rows = pd.DataFrame(rows)
 
-    def choice(self) -> Trial:
-        """Return the development set's best trial. OLID's test set never chooses."""
+    def choice(self) -> FitPlan:
+        """Return the development set's best plan. OLID's test set never chooses."""
         if DEVELOPMENT not in self.validations:
-            strategy = next(iter(self.trials))
-            given = {trial.filter for trial in self.trials[strategy]}
+            strategy = next(iter(self.plans))
+            given = {plan.filter for plan in self.plans[strategy]}
             filter = given.pop() if len(given) == 1 else PAPER_FILTERS.get(self.task)
-            only = {trial.threshold for trial in self.trials[strategy]}
-            return Trial(threshold=only.pop() if len(only) == 1 else None, filter=filter)
-        trials = [trial for own in self.trials.values() for trial in own]
+            only = {plan.threshold for plan in self.plans[strategy]}
+            return FitPlan(threshold=only.pop() if len(only) == 1 else None, filter=filter)
+        plans = [plan for own in self.plans.values() for plan in own]
         rows = self.rows[self.rows["validation"] == DEVELOPMENT]
-        return trials[int(np.argmax(rows["macro_f1"].where(rows["best"], -1)))]
+        return plans[int(np.argmax(rows["macro_f1"].where(rows["best"], -1)))]
 
     def write_posts(self, path: Path) -> None:
         """Write the training posts as `choice` labels them."""
-        trial, posts = self.choice(), self.training.posts
-        labelled = discretise(posts, self.task, trial.threshold, trial.filter)
+        plan, posts = self.choice(), self.training.posts
+        labelled = discretise(posts, self.task, plan.threshold, plan.filter)
         write_table(labelled[["id", "text", "label"]], path, self.paths)
-        rule = describe_labelling(posts, self.task, trial.threshold, trial.filter)
+        rule = describe_labelling(posts, self.task, plan.threshold, plan.filter)
         logger.info(f"Wrote {len(labelled):,} posts to {path}, labelled by {rule}.")
 
 
-def _threshold(trial: Trial) -> float:
+def _threshold(plan: FitPlan) -> float:
     """In task C, a row's threshold is the least confidence that its filter keeps."""
-    if trial.threshold is not None:
-        return trial.threshold
-    return trial.filter.high if trial.filter else np.nan
+    if plan.threshold is not None:
+        return plan.threshold
+    return plan.filter.high if plan.filter else np.nan
 
 
 def curves_side_by_side(rows: pd.DataFrame) -> pd.DataFrame:
@@ -161,13 +163,13 @@ def summarise(rows: pd.DataFrame) -> pd.DataFrame:
         choosers = dict(scores)
         if len(scores) > 1:
             choosers["compromise"] = np.mean(list(scores.values()), axis=0)
-        trials = next(iter(curves.values())).to_dict("records")
+        plans = next(iter(curves.values())).to_dict("records")
         for chooser, values in choosers.items():
             first, middle, last = best_range(values.tolist())
-            chosen = trials[middle]
+            chosen = plans[middle]
             threshold = _written(chosen["threshold"])
             if first < last and strategy != "search":
-                ends = (_written(trials[end]["threshold"]) for end in (first, last))
+                ends = (_written(plans[end]["threshold"]) for end in (first, last))
                 threshold += f" ({'–'.join(ends)})"
             row = {"task": task, "strategy": strategy, "best on": chooser, "threshold": threshold}
             for name, curve in scores.items():
@@ -182,7 +184,7 @@ def _written(threshold: float) -> str:
     return "none" if np.isnan(threshold) else f"{threshold:.6f}".rstrip("0").ljust(4, "0")
 
 
-def report(output: Path | str, setting: Setting, sweeps: Sequence[Sweep]) -> None:
+def report(output: Path | str, options: StudyOptions, sweeps: Sequence[Sweep]) -> None:
     """Write Figure 1, its rows, and the mistakes of each task's choice."""
     from offenseval.report.folder import write_report
     from offenseval.report.plots import threshold_curves
@@ -194,8 +196,8 @@ def report(output: Path | str, setting: Setting, sweeps: Sequence[Sweep]) -> Non
     for sweep in sweeps:
         if development := sweep.validations.get(DEVELOPMENT):
             fit, posts = sweep.fits[sweep.choice()], development.posts
-            outcome = Outcome.of(fit, sweep.bench.blocks(posts["text"]))
-            plots, own = diagnose(sweep.bench, posts, outcome)
+            outcome = Outcome.of(fit, sweep.features.blocks(posts["text"]))
+            plots, own = diagnose(sweep.features, posts, outcome)
             figures |= {f"{name}_{sweep.task}": plot for name, plot in plots.items()}
             mistakes.append(own)
     write_report(
@@ -204,9 +206,12 @@ def report(output: Path | str, setting: Setting, sweeps: Sequence[Sweep]) -> Non
         tables={"best": summarise(rows), "thresholds": rows},
         figures=figures,
         settings=record_settings(
-            setting, sweeps[0].bench, tasks=[s.task for s in sweeps], strategies=[*sweeps[0].trials]
+            options,
+            sweeps[0].features,
+            tasks=[s.task for s in sweeps],
+            strategies=[*sweeps[0].plans],
         ),
-        inputs=[*(path for sweep in sweeps for path in sweep.paths), *setting.vector_files()],
+        inputs=[*(path for sweep in sweeps for path in sweep.paths), *options.vector_files()],
         mistakes=pd.concat(mistakes, ignore_index=True) if mistakes else None,
         notes=[*map(str, sweeps), OPTIMISTIC, "Mistakes are those of the development set's best."],
     )

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from offenseval.svm import store
-from offenseval.svm.extraction import Chunk, Extractor, Words
+from offenseval.svm.extraction import Extractor, FeatureChunk, Words
 from offenseval_features.group import FeatureGroup, Matrix
 from offenseval_features.parsing.parse_cache import parse, parse_ahead
 from offenseval_features.progress import track
@@ -26,7 +26,7 @@ LOCAL_POSTS = 2_000  # fewer are done before a cluster could be sent the groups
 
 def build_chunks(
     groups: Mapping[str, FeatureGroup], extractor: Extractor, texts: TextColumn
-) -> tuple[list[Chunk], Words, str | None]:
+) -> tuple[list[FeatureChunk], Words, str | None]:
     """Return the chunks, the columns of their counts, and their name if the cache holds them."""
     started = time.time()
     starts = range(0, max(1, len(texts)), CHUNK_POSTS)
@@ -59,7 +59,7 @@ def build_chunks(
                 # Another run may have cleared the cache already.
                 chunk, _ = store.read_chunk(names[place]) or (chunk, words)
         chunks.append(chunk)
-    next(fresh, None)  # so that the workers are let go
+    next(fresh, None)  # ends the iterator, which releases the workers
     for chunk in chunks:
         _widen(chunk, numbers)
     if names:
@@ -70,7 +70,7 @@ def build_chunks(
 
 def _extract(
     extractor: Extractor, texts: TextColumn, starts: list[int]
-) -> Iterator[tuple[Chunk, Words]]:
+) -> Iterator[tuple[FeatureChunk, Words]]:
     if not starts:
         return iter(())
     if extractor.parses and len(starts) > 1:
@@ -93,7 +93,7 @@ def _renumber(counts: Matrix, words: list[str], known: dict[str, int]) -> list[s
     return [words[place] for place in np.flatnonzero(columns >= before).tolist()]
 
 
-def _widen(chunk: Chunk, numbers: Mapping[str, dict[str, int]]) -> None:
+def _widen(chunk: FeatureChunk, numbers: Mapping[str, dict[str, int]]) -> None:
     for source, counts in chunk.counts.items():
         entries = (counts.data, counts.indices, counts.indptr)
         chunk.counts[source] = sparse.csr_matrix(entries, (chunk.size, len(numbers[source])))

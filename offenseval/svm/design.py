@@ -1,7 +1,7 @@
 """The features of many posts, in chunks of rows, as the solver reads them.
 
 A group whose features belong to words is kept as `counts @ word_features`. That is some twenty
-numbers a post in place of hundreds, and each product with it is as much quicker.
+numbers a post in place of hundreds, and each product with it is quicker in proportion.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,18 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from offenseval.svm.arrays import Floats, Indices, Mask
 from offenseval.svm.building import build_chunks
-from offenseval.svm.extraction import Chunk, Extractor
+from offenseval.svm.extraction import Extractor, FeatureChunk
 from offenseval.svm.products import add_correlation, add_product
 from offenseval_features.group import FeatureGroup, Matrix
 from offenseval_features.groups.word_group import WordGroup
 from offenseval_features.groups.word_sums import places_of, sum_features
-from offenseval_features.text.keys import Integers
 from offenseval_features.text.text_column import TextColumn
 from offenseval_features.text.tokeniser import Tokeniser, Tokens
 from offenseval_features.workers import distribute, one_blas_thread
-
-__all__ = ["Basis", "Chunk", "Design", "Vector", "fit_groups", "fitting_sample"]
 
 Vector: TypeAlias = NDArray[Any]
 
@@ -64,9 +62,9 @@ class Basis:
     """A group's scaled features of the words at `rows` of the counts named `counts`."""
 
     counts: str
-    rows: Integers
+    rows: Indices
     features: Matrix
-    places: Integers  # each word's row of `features`, or -1
+    places: Indices  # each word's row of `features`, or -1
 
     @classmethod
     def of(cls, group: WordGroup, counts: str, words: list[str]) -> "Basis":
@@ -85,13 +83,13 @@ class Basis:
 class Design:
     """Each group's block: its direct part, plus counts times its basis.
 
-    A large design's chunks are mapped from the cache, where it goes by `name`.
+    A large design's chunks are mapped from the cache, under `name`.
     """
 
     widths: dict[str, int]
     bases: dict[str, Basis]
     words: dict[str, list[str]]  # the columns of each kind of counts
-    chunks: list[Chunk]
+    chunks: list[FeatureChunk]
     name: str | None = None
 
     @classmethod
@@ -113,9 +111,9 @@ class Design:
     def __reduce__(self) -> tuple[Any, ...]:
         return Design, (self.widths, self.bases, self.words, self.chunks)  # a copy is in no cache
 
-    def word_scores(self, coef: Mapping[str, Vector]) -> dict[str, Vector]:
+    def word_scores(self, coef: Mapping[str, Floats]) -> dict[str, Floats]:
         """Fold weights into one number for each word of each kind of counts."""
-        scores: dict[str, Vector] = {}
+        scores: dict[str, Floats] = {}
         for name in filter(self.bases.__contains__, coef):
             basis = self.bases[name]
             if basis.counts not in scores:
@@ -123,13 +121,13 @@ class Design:
             scores[basis.counts][basis.rows] += basis.features @ coef[name].astype(np.float32)
         return scores
 
-    def multiply(self, coef: Mapping[str, Vector], where: Vector | None = None) -> Vector:
+    def multiply(self, coef: Mapping[str, Floats], where: Mask | None = None) -> Floats:
         """Return X @ w, over the groups that `coef` has weights for. Rows not `where` get 0."""
         scores = self.word_scores(coef)
         weights = {name: vector.astype(np.float32) for name, vector in coef.items()}
         products = np.zeros(len(self))
 
-        def fill(run: list[tuple[slice, Chunk]]) -> None:
+        def fill(run: list[tuple[slice, FeatureChunk]]) -> None:
             for span, chunk in run:
                 rows = np.arange(chunk.size) if where is None else np.flatnonzero(where[span])
                 for source, vector in scores.items():
@@ -142,15 +140,17 @@ class Design:
         return products
 
     def correlate(
-        self, values: Vector, names: Sequence[str], squared: bool = False
-    ) -> dict[str, Vector]:
+        self, values: Floats, names: Sequence[str], squared: bool = False
+    ) -> dict[str, Floats]:
         """Return X.T @ values for each group. With `squared`, estimate (X * X).T @ values."""
         values = np.ascontiguousarray(values, np.float64)
         bases = {name: self.bases[name] for name in names if name in self.bases}
         sources = {basis.counts for basis in bases.values()}
         direct = [name for name in names if name in self.chunks[0].direct]
 
-        def add_up(run: list[tuple[slice, Chunk]]) -> tuple[dict[str, Vector], dict[str, Vector]]:
+        def add_up(
+            run: list[tuple[slice, FeatureChunk]],
+        ) -> tuple[dict[str, Floats], dict[str, Floats]]:
             by_word = {source: np.zeros(len(self.words[source])) for source in sources}
             by_column = {name: np.zeros(self.widths[name]) for name in direct}
             for span, chunk in run:
@@ -172,14 +172,16 @@ class Design:
             add_correlation(basis.features, of_words, np.flatnonzero(of_words != 0), squared, total)
         return {name: totals[name] for name in names}
 
-    def parts(self) -> Iterable[tuple[slice, Chunk]]:
+    def parts(self) -> Iterable[tuple[slice, FeatureChunk]]:
         """Yield each chunk with the rows that it holds."""
         start = 0
         for chunk in self.chunks:
             yield slice(start, start + chunk.size), chunk
             start += chunk.size
 
-    def blocks(self, chunk: Chunk, rows: Integers | slice, names: Sequence[str]) -> list[Matrix]:
+    def blocks(
+        self, chunk: FeatureChunk, rows: Indices | slice, names: Sequence[str]
+    ) -> list[Matrix]:
         """Multiply out some rows of a chunk, one block for each group."""
         sources = {self.bases[name].counts for name in names if name in self.bases}
         counts = {source: chunk.counts[source][rows] for source in sources}
@@ -200,7 +202,7 @@ class Design:
             return sparse.bmat([list(map(sparse.csr_matrix, row)) for row in grid], "csr")
         return np.block(grid)
 
-    def _runs(self) -> list[list[tuple[slice, Chunk]]]:
+    def _runs(self) -> list[list[tuple[slice, FeatureChunk]]]:
         parts = list(self.parts())
         count = min(MAX_RUNS, len(parts), 1 << max(0, (len(self) // RUN_POSTS).bit_length() - 1))
         return [

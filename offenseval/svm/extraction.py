@@ -15,7 +15,7 @@ from offenseval_features.parsing import parse_cache
 
 
 @dataclass(frozen=True)
-class Chunk:
+class FeatureChunk:
     """Some posts' counts of words, and the parts of their blocks that belong to no single word."""
 
     size: int
@@ -27,7 +27,7 @@ Words = dict[str, list[str]]  # for each kind of counts
 
 
 class Extractor:
-    """Fitted groups, without what only their words' features need, such as vectors."""
+    """Computes chunks with fitted groups. It is small to send, as it holds no word vectors."""
 
     def __init__(self, groups: Mapping[str, FeatureGroup]) -> None:
         firsts: dict[tuple[int, str], str] = {}
@@ -38,9 +38,11 @@ class Extractor:
             if isinstance(group, WordGroup)
         }
         self.parses = any(getattr(group, "parses", False) for group in groups.values())
-        self._groups = {name: _lighten(group) for name, group in groups.items()}
+        self._groups = {name: _without_vectors(group) for name, group in groups.items()}
 
-    def __call__(self, part: tuple[list[str], parse_cache.Parses | None]) -> tuple[Chunk, Words]:
+    def __call__(
+        self, part: tuple[list[str], parse_cache.Parses | None]
+    ) -> tuple[FeatureChunk, Words]:
         """Return the chunk of some posts, and the words that its counts' columns stand for."""
         texts, parses = part
         groups, sources = self._groups, self.sources
@@ -49,21 +51,21 @@ class Extractor:
         with nullcontext() if parses is None else parse_cache.supplied(texts, parses):
             for name, group in groups.items():
                 if name not in sources:
-                    direct[name] = _plain(group.transform(texts))
+                    direct[name] = _as_float32(group.transform(texts))
                 elif (pairs := group.pair_features(tokens[sources[name]])) is not None:
-                    direct[name] = _plain(pairs * np.float32(group.scale_))
+                    direct[name] = _as_float32(pairs * np.float32(group.scale_))
         counts = {source: groups[source].counts(read) for source, read in tokens.items()}
         words = {source: read.words for source, read in tokens.items()}
-        return Chunk(len(texts), counts, direct), words
+        return FeatureChunk(len(texts), counts, direct), words
 
     @property
     def kinds_of_counts(self) -> list[str]:
-        """The groups whose counts serve all."""
+        """One group's name for each distinct way of counting words."""
         return list(dict.fromkeys(self.sources.values()))
 
 
-def _lighten(group: Any) -> Any:
-    """A group with no features of pairs takes part only by its way of counting words."""
+def _without_vectors(group: Any) -> Any:
+    """Of a word group with no features of pairs, keep only what it needs to count words."""
     if not isinstance(group, WordGroup) or type(group).pair_features is not WordGroup.pair_features:
         return group
     counter = copy.copy(group)
@@ -71,6 +73,6 @@ def _lighten(group: Any) -> Any:
     return counter
 
 
-def _plain(block: Any) -> Matrix:
+def _as_float32(block: Any) -> Matrix:
     block = sparse.csr_matrix(block) if sparse.issparse(block) else np.asarray(block)
     return block.astype(np.float32, copy=False)

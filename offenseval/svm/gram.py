@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import linalg, sparse
 
-from offenseval.svm.design import Chunk, Design, Vector
+from offenseval.svm.arrays import Floats, Indices
+from offenseval.svm.design import Design
+from offenseval.svm.extraction import FeatureChunk
 from offenseval_features.workers import distribute
 
 ROWS_AT_ONCE = 4_096
@@ -34,12 +36,12 @@ class Gram:
         self.weights = np.zeros(len(self.rows), np.float32)
         self.matrix = np.zeros((self.edges[-1] + 1,) * 2, order="F")
 
-    def drift(self, weights: Vector) -> float:
+    def drift(self, weights: Floats) -> float:
         """Return how far `weights` are from those in use, as a share of their sum."""
         weights = self._of_sample(weights)
         return float(np.abs(weights - self.weights).sum() / (weights.sum() or 1))
 
-    def update(self, weights: Vector) -> None:
+    def update(self, weights: Floats) -> None:
         """Move to new weights."""
         weights = self._of_sample(weights)
         change = weights - self.weights
@@ -56,11 +58,11 @@ class Gram:
                 (np.add if sign > 0 else np.subtract)(self.matrix, product.T, out=self.matrix)
         self.weights = weights
 
-    def _of_sample(self, weights: Vector) -> Vector:
-        scaled: Vector = weights[self.rows] * (len(weights) / max(1, len(self.rows)))
+    def _of_sample(self, weights: Floats) -> Floats:
+        scaled: Floats = weights[self.rows] * (len(weights) / max(1, len(self.rows)))
         return scaled.astype(np.float32)
 
-    def _product(self, batch: tuple[Vector, Vector]) -> Vector:
+    def _product(self, batch: tuple[Indices, Floats]) -> Floats:
         rows, roots = batch
         dense = np.ones((len(rows), len(self.matrix)), np.float32)
         for span, chunk in self.design.parts():
@@ -68,18 +70,20 @@ class Gram:
             if first < stop:
                 self._fill(dense[first:stop], chunk, rows[first:stop] - span.start)
         dense *= roots[:, None]
-        product: Vector = dense.T @ dense  # numpy's syrk releases the lock, and scipy's does not
+        product: Floats = (
+            dense.T @ dense
+        )  # numpy releases the interpreter's lock here; scipy does not
         return product
 
-    def _fill(self, dense: Vector, chunk: Chunk, rows: Vector) -> None:
+    def _fill(self, dense: Floats, chunk: FeatureChunk, rows: Indices) -> None:
         blocks = self.design.blocks(chunk, rows, self.names)
         for edge, block in zip(self.edges, blocks, strict=False):
             place = slice(edge, edge + block.shape[1])
             dense[:, place] = block.toarray() if sparse.issparse(block) else block
 
     def inverse(
-        self, names: Sequence[str], factor: float, penalties: Vector
-    ) -> Callable[[Vector], Vector]:
+        self, names: Sequence[str], factor: float, penalties: Floats
+    ) -> Callable[[Floats], Floats]:
         """Return a function that solves (diag(penalties) + factor * Gram) x = b, on some groups.
 
         `names` are in the order of `self.names`.

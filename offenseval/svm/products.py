@@ -4,19 +4,15 @@ scipy would visit every row, though most lie outside the margin, and would alloc
 long as the vocabulary for each chunk.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
+from offenseval.svm.arrays import Floats, Indices
 from offenseval_features.group import Matrix
 from offenseval_features.text.compiling import Buffer, Kernel
 
-Vector = NDArray[Any]
 
-
-def add_product(block: Matrix, weights: Vector, rows: Vector, products: Vector) -> None:
+def add_product(block: Matrix, weights: Floats, rows: Indices, products: Floats) -> None:
     """Add `block[rows] @ weights` to `products[rows]`."""
     if sparse.issparse(block):
         _gather.compiled(*_entries(block), rows, weights, products)
@@ -25,7 +21,7 @@ def add_product(block: Matrix, weights: Vector, rows: Vector, products: Vector) 
 
 
 def add_correlation(
-    block: Matrix, values: Vector, rows: Vector, squared: bool, totals: Vector
+    block: Matrix, values: Floats, rows: Indices, squared: bool, totals: Floats
 ) -> None:
     """Add `block.T @ values` to `totals`, where `rows` are those whose value is not 0."""
     if sparse.issparse(block):
@@ -34,7 +30,7 @@ def add_correlation(
         totals += (block**2 if squared else block).T @ values.astype(block.dtype)
 
 
-def _entries(block: Matrix) -> list[Vector]:
+def _entries(block: Matrix) -> list[Buffer]:
     """Unsigned indices need no check for a negative one. Read-only views need one compilation."""
     arrays = [block.data.view(), *(a.view(f"u{a.itemsize}") for a in (block.indices, block.indptr))]
     for array in arrays:

@@ -6,8 +6,7 @@ of the narrow groups is factorised. Where there are wide groups too, or so many 
 from a sample, that factor preconditions conjugate gradients, so the solution is still that of all.
 """
 
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +16,8 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
 from offenseval.svm import store
-from offenseval.svm.design import Design, Vector
+from offenseval.svm.arrays import Floats, Labels, Mask
+from offenseval.svm.design import Design
 from offenseval.svm.gram import Gram
 from offenseval_features.exceptions import InputError
 from offenseval_features.workers import one_blas_thread
@@ -29,21 +29,20 @@ MAX_DRIFT = 0.02  # an older factor serves until the margin's rows have changed 
 CG_TOLERANCE = 0.1
 MAX_CG_STEPS = 250
 DIAGONAL_SHARE = 0.1  # of the wide groups' diagonal in the preconditioner
-# Words can cancel what a vector group does, so beside them the narrow groups bend the objective far
-# less than alone. With this share of their Hessian, large fits take a third of the steps.
+# Words can cancel what a vector group does, so beside them the narrow groups add far less curvature
+# than alone. With this share of their Hessian, large fits take a third of the steps.
 NARROW_SHARE = 0.03
-SAVE_SECONDS = 10  # between the saved steps of a fit on a design in the cache
 
 
 @dataclass(frozen=True)
 class Fit:
     """A linear model. With two classes it has one score, which is positive for the second."""
 
-    classes: Vector
-    coef: dict[str, Vector]  # for each group, columns × scores
-    intercept: Vector
+    classes: Labels
+    coef: dict[str, Floats]  # for each group, columns × scores
+    intercept: Floats
 
-    def decide(self, design: Design) -> Vector:
+    def decide(self, design: Design) -> Floats:
         """Return the scores: a vector with two classes, and posts × classes with more."""
         scores = [
             design.multiply({name: block[:, score] for name, block in self.coef.items()}) + bias
@@ -51,19 +50,19 @@ class Fit:
         ]
         return scores[0] if len(scores) == 1 else np.column_stack(scores)
 
-    def predict(self, design: Design) -> Vector:
+    def predict(self, design: Design) -> Labels:
         """Return the labels."""
         scores = self.decide(design)
         places = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)
-        labels: Vector = self.classes[places]
+        labels: Labels = self.classes[places]
         return labels
 
 
 @dataclass
-class _Memory:
+class _WarmStart:
     """What the last fit of one score leaves for the next."""
 
-    coef: dict[str, Vector] = field(default_factory=dict)
+    coef: dict[str, Floats] = field(default_factory=dict)
     intercept: float = 0.0
     gram: Gram | None = None
 
@@ -73,7 +72,7 @@ class Solver:
 
     def __init__(self, design: Design) -> None:
         self.design = design
-        self._memories: dict[int, _Memory] = {}
+        self._warm_starts: dict[int, _WarmStart] = {}
 
     def fit(
         self,
@@ -99,9 +98,13 @@ class Solver:
             raise InputError(f"Training needs two classes or more, and got {classes.tolist()}.")
         names = [name for name in self.design.widths if groups is None or name in groups]
         problem = _Problem(self.design, names, C, row_weights, scales or {})
-        with one_blas_thread:  # threads share out the rows, and the result is alike on any number
+        with (
+            one_blas_thread
+        ):  # our own threads divide the rows, so that any number gives one result
             solutions = [
-                problem.solve(labels == label, self._memories.setdefault(at, _Memory()), tolerance)
+                problem.solve(
+                    labels == label, self._warm_starts.setdefault(at, _WarmStart()), tolerance
+                )
                 for at, label in enumerate(classes[1:] if len(classes) == 2 else classes)
             ]
         solution = np.column_stack(solutions)
@@ -113,7 +116,7 @@ class _Problem:
     """One objective. Its variables are the narrow groups, the intercept, then the wide groups."""
 
     def __init__(
-        self, design: Design, names: list[str], C: float, weights: Vector, scales: Mapping[str, Any]
+        self, design: Design, names: list[str], C: float, weights: Floats, scales: Mapping[str, Any]
     ) -> None:
         self.design, self.names, self.C, self.weights = design, names, C, weights
         # Words and n-grams count as wide however few they are: their products cost next to nothing.
@@ -132,63 +135,61 @@ class _Problem:
         self.size = sum(design.widths[name] for name in names) + 1
         self.penalties = self.join({name: np.power(scales.get(name, 1), -2.0) for name in names}, 1)
 
-    def split(self, variables: Vector) -> dict[str, Vector]:
+    def split(self, variables: Floats) -> dict[str, Floats]:
         return {name: variables[place] for name, place in self.places.items()}
 
-    def join(self, parts: Mapping[str, Any], intercept: float) -> Vector:
+    def join(self, parts: Mapping[str, Any], intercept: float) -> Floats:
         variables = np.zeros(self.size)
         for name, place in self.places.items():
             variables[place] = parts.get(name, 0)
         variables[self.bias] = intercept
         return variables
 
-    def multiply(self, variables: Vector, where: Vector) -> Vector:
+    def multiply(self, variables: Floats, where: Mask) -> Floats:
         """Return the scores of the rows `where`. The others' are the intercept alone."""
         products = self.design.multiply(self.split(variables), where)
         products += variables[self.bias]
         return products
 
-    def correlate(self, values: Vector) -> Vector:
+    def correlate(self, values: Floats) -> Floats:
         return self.join(self.design.correlate(values, self.names), values.sum())
 
-    def solve(self, positive: Vector, memory: _Memory, tolerance: float) -> Vector:
-        """Descend from the last fit. With a design in the cache, go on from what a run saved."""
-        variables, name, done = self.join(memory.coef, memory.intercept), None, False
+    def solve(self, positive: Mask, start: _WarmStart, tolerance: float) -> Floats:
+        """Descend from the last fit. If the design is in the cache, its fits are kept there too."""
+        variables, name = self.join(start.coef, start.intercept), None
         if self.design.name is not None:
             problem = self.names, float(self.C), self.weights, self.penalties, positive, tolerance
             name = store.digest(self.design.name, *problem)
-            if saved := store.read("fits", name):
-                variables, done = saved[0]["variables"].copy(), saved[1]["done"]
-        if not done:
-            due = time.monotonic() + SAVE_SECONDS
-            for _ in self._descend(variables, positive, memory, tolerance):
-                if name and time.monotonic() >= due:
-                    store.write("fits", name, {"variables": variables}, {"done": False})
-                    due = time.monotonic() + SAVE_SECONDS
+        if name and (saved := store.read("fits", name)):
+            variables = saved[0]["variables"].copy()
+        else:
+            self._descend(variables, positive, start, tolerance)
             if name:
-                store.write("fits", name, {"variables": variables}, {"done": True})
-        memory.coef, memory.intercept = self.split(variables), variables[self.bias]
+                store.write("fits", name, {"variables": variables})
+        start.coef, start.intercept = self.split(variables), variables[self.bias]
         return variables
 
     def _descend(
-        self, variables: Vector, positive: Vector, memory: _Memory, tolerance: float
-    ) -> Iterator[None]:
-        """Move `variables` to the minimum, and yield after each step but the last."""
-        if memory.gram is None or not set(self.narrow) <= set(memory.gram.names):
-            memory.gram = Gram(self.design, self.narrow)
+        self, variables: Floats, positive: Mask, start: _WarmStart, tolerance: float
+    ) -> None:
+        """Move `variables` to the minimum."""
+        if start.gram is None or not set(self.narrow) <= set(start.gram.names):
+            start.gram = Gram(self.design, self.narrow)
         signs, counted = np.where(positive, np.int8(1), np.int8(-1)), self.weights > 0
         slack = 1 - signs * self.multiply(variables, counted)
         precondition = None
         for _ in range(MAX_STEPS):
             curvature = self.weights * (slack > 0)
-            pull = curvature * slack
-            objective = variables @ (self.penalties * variables) / 2 + self.C * (pull @ slack)
-            pull *= signs
-            gradient = self.penalties * variables - 2 * self.C * self.correlate(pull)
-            if precondition is None or memory.gram.drift(curvature) > MAX_DRIFT:
-                memory.gram.update(curvature)
-                precondition = self._preconditioner(memory.gram, curvature)
-            if self.wide or not memory.gram.exact:
+            weighted_slack = curvature * slack
+            objective = variables @ (self.penalties * variables) / 2 + self.C * (
+                weighted_slack @ slack
+            )
+            weighted_slack *= signs
+            gradient = self.penalties * variables - 2 * self.C * self.correlate(weighted_slack)
+            if precondition is None or start.gram.drift(curvature) > MAX_DRIFT:
+                start.gram.update(curvature)
+                precondition = self._preconditioner(start.gram, curvature)
+            if self.wide or not start.gram.exact:
                 direction = self._conjugate_gradients(gradient, curvature, precondition)
             else:
                 direction = precondition(-gradient)
@@ -198,9 +199,8 @@ class _Problem:
             slack -= length * change
             if -(gradient @ direction) / 2 <= tolerance * objective:
                 return
-            yield
 
-    def _preconditioner(self, gram: Gram, curvature: Vector) -> Callable[[Vector], Vector]:
+    def _preconditioner(self, gram: Gram, curvature: Floats) -> Callable[[Floats], Floats]:
         edge = self.bias + 1
         share = NARROW_SHARE if self.wide else 1
         inverse = gram.inverse(self.narrow, share * 2 * self.C, self.penalties[:edge])
@@ -211,8 +211,8 @@ class _Problem:
         return lambda target: np.append(inverse(target[:edge]), target[edge:] / diagonal)
 
     def _conjugate_gradients(
-        self, gradient: Vector, curvature: Vector, precondition: Callable[[Vector], Vector]
-    ) -> Vector:
+        self, gradient: Floats, curvature: Floats, precondition: Callable[[Floats], Floats]
+    ) -> Floats:
         """Solve Hessian @ direction = −gradient, roughly."""
         direction, residual = np.zeros(self.size), -gradient
         search, inside = precondition(residual), curvature > 0
@@ -222,30 +222,30 @@ class _Problem:
                 break
             along = self.multiply(search, inside)
             along *= curvature
-            bent = 2 * self.C * self.correlate(along) + self.penalties * search
-            length = error / (search @ bent)
+            product = 2 * self.C * self.correlate(along) + self.penalties * search
+            length = error / (search @ product)
             direction += length * search
-            residual -= length * bent
-            eased = precondition(residual)
-            error, previous = residual @ eased, error
-            search = eased + error / previous * search
+            residual -= length * product
+            preconditioned = precondition(residual)
+            error, previous = residual @ preconditioned, error
+            search = preconditioned + error / previous * search
         return direction
 
     def _line_search(
-        self, variables: Vector, direction: Vector, slack: Vector, change: Vector
+        self, variables: Floats, direction: Floats, slack: Floats, change: Floats
     ) -> float:
         """Minimise along `direction`, where the objective is quadratic in pieces."""
         penalised = self.penalties * direction
-        slope, bend = variables @ penalised, direction @ penalised
-        if bend == 0:
+        slope, second = variables @ penalised, direction @ penalised
+        if second == 0:
             return 0.0
         weighted = 2 * self.C * self.weights * change
         length, low, high = 1.0, 0.0, np.inf
         for _ in range(30):
             left = slack - length * change
             inside = weighted * (left > 0)
-            derivative = slope + length * bend - inside @ left
-            step = derivative / (bend + inside @ change)
+            derivative = slope + length * second - inside @ left
+            step = derivative / (second + inside @ change)
             if abs(step) < 1e-3 * length:
                 break
             low, high = (low, length) if derivative > 0 else (length, high)

@@ -1,17 +1,11 @@
 """Keep the chunks and fits of large designs in the cache, so that they take no memory and resume.
 
-An entry is a set of named arrays in one Arrow file, which is read by mapping it. Its name is a
-digest of everything that decides its content, the code included, so no entry is ever stale and two
-runs that write the same one agree.
+An entry is a set of named arrays in one Arrow file, which is read by mapping it.
 """
 
 import hashlib
-import inspect
 import json
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import joblib
@@ -20,13 +14,18 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
-from offenseval.svm.extraction import Chunk, Words
+from offenseval.svm.extraction import FeatureChunk, Words
 from offenseval_features.group import FeatureGroup
-from offenseval_features.storage import cache_folder, code_digest, mark_used, new_entry
+from offenseval_features.storage import (
+    cache_folder,
+    entry_key,
+    is_intact,
+    mark_used,
+    modules_of,
+    new_entry,
+)
 
 Entry = tuple[dict[str, NDArray[Any]], Any]  # arrays, and a JSON value that describes them
-
-LIBRARIES = ("emoji", "numpy", "scikit-learn", "spacy")
 
 
 def digest(*values: Any) -> str:
@@ -36,8 +35,8 @@ def digest(*values: Any) -> str:
 
 def digest_of_groups(groups: Mapping[str, Any]) -> str:
     """Return a name for fitted groups, and for the code that computes their features."""
-    states = [(name, _source_of(type(group)), _state(group)) for name, group in groups.items()]
-    return digest(code_digest(), [version(name) for name in LIBRARIES], states)
+    states = [(name, type(group).__qualname__, _state(group)) for name, group in groups.items()]
+    return entry_key(digest(states), code=modules_of(groups.values()))
 
 
 def digest_of_posts(before: str, texts: list[str]) -> str:
@@ -48,7 +47,7 @@ def digest_of_posts(before: str, texts: list[str]) -> str:
     return found.hexdigest()
 
 
-def write(section: str, name: str, arrays: Mapping[str, NDArray[Any]], about: Any) -> None:
+def write(section: str, name: str, arrays: Mapping[str, NDArray[Any]], about: Any = None) -> None:
     """Store arrays, whole or not at all."""
     columns = {
         key: pa.LargeListArray.from_arrays([0, array.size], pa.array(array.ravel()))
@@ -64,19 +63,21 @@ def write(section: str, name: str, arrays: Mapping[str, NDArray[Any]], about: An
 
 
 def read(section: str, name: str) -> Entry | None:
-    """Return flat, read-only arrays, or None if the entry is absent or cut short."""
+    """Return flat, read-only arrays, or None if the entry is absent or damaged."""
     path = cache_folder(section) / f"{name}.arrow"
+    if not is_intact(path):  # the compiled loops would follow a damaged index out of the array
+        return None
     try:
         with pa.memory_map(str(path)) as file:  # the mapping outlives the descriptor
             table = pa.ipc.open_file(file).read_all()
-    except (OSError, pa.ArrowInvalid):
+    except OSError:  # another run has just removed it
         return None
     mark_used(path)
     arrays = {key: table[key].chunk(0).values.to_numpy() for key in table.column_names}
     return arrays, json.loads(table.schema.metadata[b"about"])
 
 
-def write_chunk(name: str, chunk: Chunk, new_words: Words) -> None:
+def write_chunk(name: str, chunk: FeatureChunk, new_words: Words) -> None:
     """Store a chunk, with the words that no chunk before it has."""
     arrays: dict[str, NDArray[Any]] = {}
     shapes = {}
@@ -90,12 +91,12 @@ def write_chunk(name: str, chunk: Chunk, new_words: Words) -> None:
     write("blocks", name, arrays, {"size": chunk.size, "shapes": shapes})
 
 
-def read_chunk(name: str) -> tuple[Chunk, Words] | None:
+def read_chunk(name: str) -> tuple[FeatureChunk, Words] | None:
     """Undo `write_chunk`."""
     if (entry := read("blocks", name)) is None:
         return None
     arrays, about = entry
-    chunk = Chunk(about["size"], {}, {})
+    chunk = FeatureChunk(about["size"], {}, {})
     for key, shape in about["shapes"].items():
         kind, _, group = key.partition(" ")
         getattr(chunk, kind)[group] = (
@@ -109,7 +110,7 @@ def read_chunk(name: str) -> tuple[Chunk, Words] | None:
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
-def _matrices(chunk: Chunk) -> Iterable[tuple[str, Any]]:
+def _matrices(chunk: FeatureChunk) -> Iterable[tuple[str, Any]]:
     for kind in ("counts", "direct"):
         for name, matrix in getattr(chunk, kind).items():
             yield f"{kind} {name}", matrix
@@ -119,9 +120,3 @@ def _state(group: Any) -> Any:
     if isinstance(group, FeatureGroup) and type(group).__module__.startswith("offenseval"):
         return group.get_params(), dict(group.export())
     return group  # a user's own transformer need not export all that it has learnt
-
-
-def _source_of(kind: type) -> str:
-    with suppress(OSError, TypeError):
-        return kind.__qualname__ + Path(inspect.getfile(kind)).read_bytes().hex()
-    return kind.__qualname__

@@ -12,7 +12,7 @@ from offenseval.data.posts import read_posts
 from offenseval.data.sources import SAMPLE_FOLDER
 from offenseval.study.ablation import plan_ablation
 from offenseval.study.holdout import choose_holdout
-from offenseval.study.setting import Setting
+from offenseval.study.options import StudyOptions
 from offenseval_features import exceptions
 from offenseval_features.groups import make_group
 
@@ -77,7 +77,7 @@ def test_a_fold_is_scored_by_a_fit_that_never_saw_it_or_its_repeats(tmp_path):
 
 
 def test_task_c_is_cross_validated_on_olid(real_data):
-    holdout = choose_holdout(Setting(data=real_data), "C")
+    holdout = choose_holdout(StudyOptions(data=real_data), "C")
     assert holdout.training.name == "OLID" and holdout.development is None
     assert sorted(holdout.scored["fold"].unique()) == [0, 1, 2, 3, 4]
 
@@ -106,7 +106,7 @@ def test_users_vectors_are_used_and_the_report_records_them(tmp_path):
         (["--groups=rhyme"], "no feature group 'rhyme'"),
         (["--train=absent.tsv"], "absent.tsv"),
         (["--folds=3", "--threshold=0.5"], "gold labels"),
-        (["--task=C", "--folds=50"], "OTH has 36"),
+        (["--task=C", "--folds=50"], "'OTH' has 36"),
         (["--groups=words", "--glove=mine.txt"], "Add that group"),
         (["--task=C", "--threshold=0.5"], "likeliest class"),
     ],

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from offenseval import compare
 from offenseval.neural import parts
-from offenseval.neural.trials import Trials
+from offenseval.neural.cross_validation import CrossValidation
 from offenseval_features import exceptions
 
 WORDS = {"rude": ["idiot", "moron", "loser"], "kind": ["friend", "teacher", "lovely"]}
@@ -52,7 +52,7 @@ def test_a_mistake_is_shown_with_the_word_that_caused_it(file):
 
 
 def test_it_resumes_where_it_stopped_and_starts_anew_for_other_posts(file, monkeypatch):
-    tried, attempt = [], Trials._try
+    tried, attempt = [], CrossValidation._train_and_test
 
     def interrupted_once(self, method, fold, path):
         tried.append(fold.number)
@@ -60,7 +60,7 @@ def test_it_resumes_where_it_stopped_and_starts_anew_for_other_posts(file, monke
             raise KeyboardInterrupt
         attempt(self, method, fold, path)
 
-    monkeypatch.setattr(Trials, "_try", interrupted_once)
+    monkeypatch.setattr(CrossValidation, "_train_and_test", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         compare.run(file, ["svm:words"], folds=3)
     assert compare.run(file, ["svm:words"], folds=3).scores()["folds"].tolist() == [3]
@@ -81,11 +81,11 @@ def test_nothing_learns_from_a_folds_test_part(file, tiny_vectors, monkeypatch):
     methods = ["hs+cng", "augmented-ws+cng"]
     comparison = compare.run(file, methods, folds=2, vectors=tiny_vectors, **QUICK)
     assert [shared.search_seconds() > 0 for shared in made] == [True, False]
-    for shared, trial in zip(made, comparison.trials[::2], strict=True):
+    for shared, result in zip(made, comparison.results[::2], strict=True):
         texts = comparison.posts["text"]
         own_words = {word for word in shared.tuned_embeddings()[0] if word.startswith("only")}
-        assert own_words == {text.split()[-1] for text in texts[trial.fold.train]}
-        assert not set(shared.texts) & set(texts[trial.fold.test])
+        assert own_words == {text.split()[-1] for text in texts[result.fold.train]}
+        assert not set(shared.texts) & set(texts[result.fold.test])
 
 
 def test_without_torch_recipes_run_and_networks_name_the_install_command(file, monkeypatch):

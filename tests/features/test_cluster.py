@@ -22,6 +22,7 @@ from offenseval_features import exceptions
 from offenseval_features.exceptions import InputError
 from offenseval_features.parsing import parse_cache
 from offenseval_features.parsing.pretrained import PARSER, pipeline_folder
+from offenseval_features.storage import checksum_file
 from offenseval_features.vectors.store import load_vectors
 from offenseval_features.workers import distribute, using
 
@@ -42,7 +43,9 @@ class Processes:
 
     def new_cache(self, name):
         cache = self.folder / f"{name}-{next(self.numbers)}"
-        shutil.copytree(self.pipeline, cache / "pipelines" / PARSER.label)
+        copy = shutil.copytree(self.pipeline, cache / "pipelines" / PARSER.label)
+        if checksum_file(self.pipeline).exists():  # or else the pipeline is installed
+            shutil.copy(checksum_file(self.pipeline), checksum_file(copy))
         return cache
 
     def start(self, role, *arguments):

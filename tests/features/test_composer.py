@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from offenseval_features.composer.alphabet import PAPER_ALPHABET, spell, wide_alphabet
-from offenseval_features.composer.lesson import Lesson
+from offenseval_features.composer.examples import Examples
 from offenseval_features.composer.model import FORMS, Composer
 from offenseval_features.composer.networks import BiLstm, CnnReader
 from offenseval_features.exceptions import InputError
@@ -76,14 +76,14 @@ def test_only_the_wide_alphabet_tells_symbols_apart():
 
 
 def test_words_are_drawn_as_often_as_they_occur():
-    lesson = Lesson(["a", "b", "c"], VECTORS[:3], None, [["a", "a", "a", "b"]], (), seed=0)
-    shares = np.bincount(lesson.draw_words(4000), minlength=3) / 4000
+    examples = Examples(["a", "b", "c"], VECTORS[:3], None, [["a", "a", "a", "b"]], (), seed=0)
+    shares = np.bincount(examples.draw_words(4000), minlength=3) / 4000
     assert shares == pytest.approx([0.75, 0.25, 0], abs=0.03)
 
 
 def test_a_withheld_disguise_is_never_trained_on():
     def shown(withheld):
-        return Lesson(["fool"], VECTORS[:1], None, None, withheld, 0).disguise(["fool"] * 500, 1)
+        return Examples(["fool"], VECTORS[:1], None, None, withheld, 0).disguise(["fool"] * 500, 1)
 
     assert "f00l" in shown(())
     assert "f00l" not in shown({"f00l"})

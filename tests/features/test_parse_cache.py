@@ -8,7 +8,6 @@ import spacy
 
 from offenseval.data.posts import read_posts
 from offenseval.data.sources import SAMPLE_FOLDER
-from offenseval_features.exceptions import InputError
 from offenseval_features.parsing import parse_cache, parser
 from offenseval_features.parsing.parse_cache import parse, parse_ahead
 from offenseval_features.parsing.pretrained import pipeline_folder
@@ -91,11 +90,16 @@ def test_a_full_disk_is_named_and_leaves_the_cache_valid(monkeypatch):
     assert parse_ahead([*POSTS, "word " * 3_000]) == 1
 
 
-def test_a_damaged_cache_is_named(folder):
-    parse(POSTS[:1])
-    next(folder.glob("*.sqlite")).write_bytes(b"not a database" * 100)
-    with pytest.raises(InputError, match=r"\.sqlite cannot be used.*Delete it"):
-        parse(POSTS[:1])
+def test_damage_anywhere_in_the_cache_is_parsed_again(folder, monkeypatch):
+    known = dict(zip(POSTS, parser.parse_posts(POSTS), strict=True))
+    monkeypatch.setattr(parse_cache, "parse_posts", lambda texts: [known[text] for text in texts])
+    monkeypatch.setattr(parse_cache, "PART_CHARACTERS", 10_000)
+    parse(POSTS)
+    [path] = folder.glob("*.sqlite")
+    whole = path.read_bytes()
+    for place in [place for place in range(0, len(whole), 12) if any(whole[place : place + 4])]:
+        path.write_bytes(whole[:place] + b"\xf1\x7f\x03\x9c" + whole[place + 4 :])
+        assert {parse(POSTS).tokens.tobytes() for _ in range(2)} == {b"".join(known.values())}
 
 
 def test_blank_broken_and_long_posts_keep_their_places():

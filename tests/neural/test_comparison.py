@@ -6,7 +6,7 @@ from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from offenseval.folds import make_folds
 from offenseval.neural.comparison import Comparison
-from offenseval.neural.trials import Trial
+from offenseval.neural.cross_validation import FoldResult
 from offenseval_features.exceptions import InputError
 
 GOLD = np.array(["a"] * 100 + ["b"] * 60 + ["c"] * 40)
@@ -22,8 +22,8 @@ ANSWERS = {"weak": noisy(0.6, 0), "strong": noisy(0.2, 1)}
 
 
 def compared(folds):
-    trials = [
-        Trial(
+    results = [
+        FoldResult(
             method,
             fold,
             answers[fold.test],
@@ -35,7 +35,7 @@ def compared(folds):
         for fold in folds
         for method, answers in ANSWERS.items()
     ]
-    return Comparison(POSTS, trials)
+    return Comparison(POSTS, results)
 
 
 def test_figures_are_means_over_folds_of_scikit_learns():

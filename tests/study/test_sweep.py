@@ -5,9 +5,9 @@ from sklearn.metrics import f1_score
 from sklearn.svm import LinearSVC
 
 from offenseval.data.discretise import PAPER_FILTERS, Filter, read_filter
-from offenseval.study.bench import Trial
-from offenseval.study.setting import Setting
-from offenseval.study.sweep import best_range, distinct_trials, plan_sweep, steps
+from offenseval.study.features import FitPlan
+from offenseval.study.options import StudyOptions
+from offenseval.study.sweep import best_range, distinct_plans, plan_sweep, steps
 from offenseval.study.thresholds import Sweep
 from offenseval_features.exceptions import InputError
 from offenseval_features.workers import using
@@ -31,9 +31,9 @@ def test_a_tie_is_a_range_and_its_middle_is_taken(scores, expected):
 
 def test_thresholds_in_a_filters_gap_share_one_fit_and_one_class_gets_none():
     posts = pd.DataFrame({"average": [0.255, 0.3, 0.5, 0.9], "std": 0.1})
-    same = distinct_trials(posts, "A", plan_sweep("A", "filter"))
-    assert sorted({trial.threshold for trial in same.values()}) == [0.26, 0.31]
-    assert Trial(threshold=0.25, filter=PAPER_FILTERS["A"]) not in same
+    same = distinct_plans(posts, "A", plan_sweep("A", "filter"))
+    assert sorted({plan.threshold for plan in same.values()}) == [0.26, 0.31]
+    assert FitPlan(threshold=0.25, filter=PAPER_FILTERS["A"]) not in same
 
 
 def test_a_filter_is_read_from_its_bounds_or_the_papers():
@@ -42,9 +42,9 @@ def test_a_filter_is_read_from_its_bounds_or_the_papers():
 
 
 def swept(task, paper=False):
-    setting = Setting(paper=paper)
-    sweep = Sweep.plan(setting, task, ["average", "filter"], None, None)
-    sweep.run(setting, GROUPS)
+    options = StudyOptions(paper=paper)
+    sweep = Sweep.plan(options, task, ["average", "filter"], None, None)
+    sweep.run(options, GROUPS)
     return sweep
 
 
@@ -52,7 +52,7 @@ def swept(task, paper=False):
 def test_a_sweep_reaches_linear_svcs_objective_and_predictions(task, paper):
     sweep = swept(task, paper)
     posts, held_out = sweep.training.posts, sweep.validations["development"].posts
-    matrix, scored = sweep.bench.design.matrix(), sweep.bench.blocks(held_out["text"])
+    matrix, scored = sweep.features.design.matrix(), sweep.features.blocks(held_out["text"])
     positive, negative = {"A": ("OFF", "NOT"), "B": ("UNT", "TIN")}[task]
     rows = sweep.rows.set_index(["strategy", "threshold"])
     bounds = PAPER_FILTERS[task]
@@ -61,7 +61,7 @@ def test_a_sweep_reaches_linear_svcs_objective_and_predictions(task, paper):
         kept = (clear & (posts["std"] < bounds.max_std) | (strategy == "average")).to_numpy()
         labels = np.where(posts["average"] >= threshold, positive, negative)[kept]
         reference = LinearSVC(dual=False, tol=1e-7).fit(matrix[kept], labels)
-        fit = sweep.fits[Trial(None, threshold, bounds if strategy == "filter" else None)]
+        fit = sweep.fits[FitPlan(None, threshold, bounds if strategy == "filter" else None)]
 
         def objective(weights, intercept, kept=kept, labels=labels):
             signs = np.where(labels == positive, 1, -1)

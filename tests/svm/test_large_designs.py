@@ -76,6 +76,12 @@ def assert_same(design, whole):
     assert abs(design.matrix() - whole.matrix()).max() < 1e-6
 
 
+def damage(path):
+    with path.open("r+b") as file:
+        file.seek(path.stat().st_size // 2)
+        file.write(b"\xff\xff\xff\x7f")
+
+
 def stored(cache, section="blocks"):
     return sorted((cache / section).glob("*.arrow"), key=lambda path: path.stat().st_size)
 
@@ -109,9 +115,10 @@ def test_only_missing_and_damaged_chunks_are_computed_again(groups, posts, whole
     paths[1].unlink()
     paths[4].write_bytes(paths[4].read_bytes()[:1000])
     paths[5].write_bytes(b"")
+    damage(paths[6])
     computed.clear()
     assert_same(Design.build(groups, posts[0]), whole)
-    assert len(computed) == 3
+    assert len(computed) == 4
 
 
 def test_other_posts_or_groups_never_get_stale_chunks(groups, posts):
@@ -144,40 +151,27 @@ def test_a_full_disk_leaves_a_valid_cache_to_go_on_from(groups, posts, whole, ca
     with room_for(size), pytest.raises(OSError, match="run this again") as caught:
         Design.build(groups, posts[0])
     assert caught.value.errno == errno.EFBIG
-    kept = list((cache / "blocks").iterdir())
+    kept = [path for path in (cache / "blocks").iterdir() if path.suffix != ".check"]
     assert 0 < len(kept) == len(stored(cache)) < SIZE // CHUNK
     computed.clear()
     assert_same(Design.build(groups, posts[0]), whole)
     assert len(computed) == SIZE // CHUNK - len(kept)
 
 
-def test_an_interrupted_fit_goes_on_from_its_last_step(groups, posts, whole, monkeypatch):
-    design = Design.build(groups, posts[0])
-    monkeypatch.setattr(solver, "SAVE_SECONDS", 0)
-    steps, search = [], solver._Problem._line_search
+def test_a_finished_fit_is_kept_unless_it_is_damaged(groups, posts, cache, monkeypatch):
+    design, descents, descend = Design.build(groups, posts[0]), [], solver._Problem._descend
+    monkeypatch.setattr(solver._Problem, "_descend", lambda *a: descents.append(descend(*a)))
 
-    def step(*arguments):
-        steps.append(None)
-        if len(steps) == interrupt_at:
-            raise KeyboardInterrupt
-        return search(*arguments)
+    def fit(labels):
+        return Solver(design).fit(labels).decide(design)
 
-    def fit(design):
-        steps.clear()
-        return Solver(design).fit(posts[1]).decide(design), len(steps)
-
-    monkeypatch.setattr(solver._Problem, "_line_search", step)
-    interrupt_at = None
-    expected, needed = fit(whole)
-    interrupt_at = needed - 2
-    with pytest.raises(KeyboardInterrupt):
-        fit(design)
-    interrupt_at = None
-    resumed, taken = fit(design)
-    np.testing.assert_allclose(resumed, expected, atol=2e-3)
-    assert 0 < taken <= 4 < needed
-    assert fit(design)[1] == 0
-    assert Solver(design).fit(~posts[1]).decide(design) == pytest.approx(-expected, abs=2e-3)
+    expected = fit(posts[1])
+    np.testing.assert_array_equal(fit(posts[1]), expected)
+    assert len(descents) == 1
+    damage(stored(cache, "fits")[0])
+    np.testing.assert_array_equal(fit(posts[1]), expected)
+    assert fit(~posts[1]) == pytest.approx(-expected, abs=2e-3)
+    assert len(descents) == 3
 
 
 TRAIN = """

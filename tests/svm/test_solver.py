@@ -6,7 +6,8 @@ from scipy import sparse
 from sklearn.svm import LinearSVC
 
 from offenseval.svm import building
-from offenseval.svm.design import Chunk, Design, fit_groups
+from offenseval.svm.design import Design, fit_groups
+from offenseval.svm.extraction import FeatureChunk
 from offenseval.svm.solver import Solver
 from offenseval_features.exceptions import InputError
 from offenseval_features.groups import make_group
@@ -15,7 +16,7 @@ from offenseval_features.groups import make_group
 def design_of(**blocks):
     widths = {name: block.shape[1] for name, block in blocks.items()}
     size = next(iter(blocks.values())).shape[0]
-    return Design(widths, {}, {}, [Chunk(size, {}, blocks)])
+    return Design(widths, {}, {}, [FeatureChunk(size, {}, blocks)])
 
 
 def objective(matrix, labels, classes, coef, intercept, C, weights=1):

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import hashlib
 import logging
 from collections.abc import Container, Sequence
 from functools import cached_property
-from importlib.metadata import version
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -17,7 +15,7 @@ from numpy.typing import NDArray
 from offenseval_features.exceptions import InputError, require_extra
 from offenseval_features.group import Arrays
 from offenseval_features.groups.document_vectors import DocumentVectors
-from offenseval_features.storage import cached
+from offenseval_features.storage import cached, entry_key
 from offenseval_features.text.lexicon import Lexicon
 from offenseval_features.text.tokeniser import Tokeniser, plain_tokeniser
 from offenseval_features.vectors.store import load_vectors
@@ -88,9 +86,8 @@ class KnownWords:
             arrays: dict[str, Any] = dict(self.train().export())
             np.savez(path, **arrays)
 
-        recipe = f"{self.store.checksum} {self.seed} {version('offenseval')}"
-        name = f"{self.form}-{hashlib.sha256(recipe.encode()).hexdigest()[:24]}.npz"
-        with np.load(cached("composer", name, save)) as arrays:
+        key = entry_key(self.store.checksum, self.seed, code=["offenseval_features"])
+        with np.load(cached("composer", f"{self.form}-{key}.npz", save)) as arrays:
             return self.restore(arrays)
 
     def export(self) -> Arrays:

@@ -20,7 +20,7 @@ from offenseval_features.composer.alphabet import (
     wide_alphabet,
 )
 from offenseval_features.composer.devices import device, fast_products, inferring, seeded
-from offenseval_features.composer.lesson import Lesson, Posts
+from offenseval_features.composer.examples import Examples, Posts
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import Arrays
 from offenseval_features.progress import track
@@ -91,8 +91,8 @@ class Composer(BaseEstimator):
         if self.form == "context" and posts is None:
             raise InputError("The context form learns from whole posts. Pass posts=[[word, …], …].")
         self.alphabet_ = wide_alphabet(words) if self.symbols else PAPER_ALPHABET
-        lesson = Lesson(words, targets, counts, posts, withheld, self.seed)
-        self.spread_ = lesson.spread
+        examples = Examples(words, targets, counts, posts, withheld, self.seed)
+        self.spread_ = examples.spread
         with seeded(self.seed):
             self.network_ = self._build(targets.shape[1]).to(device())
             optimiser = torch.optim.Adam(self.network_.parameters(), LEARNING_RATE, fused=True)
@@ -101,11 +101,11 @@ class Composer(BaseEstimator):
                 optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(rising, falling)
                 optimiser.zero_grad()
                 with fast_products():
-                    loss = self._loss(lesson)
+                    loss = self._loss(examples)
                 torch.autograd.backward(loss)
                 nn.utils.clip_grad_norm_(self.network_.parameters(), 1.0)
                 optimiser.step()
-        self._finish(lesson)
+        self._finish(examples)
         return self
 
     def compose(self, words: Sequence[str]) -> Vectors:
@@ -167,19 +167,19 @@ class Composer(BaseEstimator):
         self.dimensions_ = dimensions
         return network
 
-    def _loss(self, lesson: Lesson) -> Tensor:
+    def _loss(self, examples: Examples) -> Tensor:
         if self.form == "context":
-            posts, rows = lesson.draw_posts(self.batch_size)
-            wanted = [[word in lesson.rows for word in post] for post in posts]
-            shown = [lesson.disguise(post, self.disguised) for post in posts]
+            posts, rows = examples.draw_posts(self.batch_size)
+            wanted = [[word in examples.rows for word in post] for post in posts]
+            shown = [examples.disguise(post, self.disguised) for post in posts]
             composed = self._in_context(shown, wanted)
         else:
-            rows = lesson.draw_words(self.batch_size)
-            spellings = lesson.disguise([lesson.words[row] for row in rows], self.disguised)
+            rows = examples.draw_words(self.batch_size)
+            spellings = examples.disguise([examples.words[row] for row in rows], self.disguised)
             composed = self.network_["vector"](self._states(spellings))
-        return nn.functional.mse_loss(composed.float(), lesson.targets(rows))
+        return nn.functional.mse_loss(composed.float(), examples.targets(rows))
 
-    def _finish(self, lesson: Lesson) -> None:
+    def _finish(self, examples: Examples) -> None:
         """Learn whatever needs the trained network."""
 
     def _spelling(self, word: str) -> str:

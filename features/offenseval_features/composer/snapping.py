@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from offenseval_features.composer.devices import device, inferring
-from offenseval_features.composer.lesson import Lesson
+from offenseval_features.composer.examples import Examples
 from offenseval_features.composer.model import WORDS_AT_ONCE, Composer
 from offenseval_features.composer.networks import one_hot
 from offenseval_features.group import Arrays
@@ -79,29 +79,29 @@ class SnappingComposer(Composer):
     def _keys(self, states: Tensor) -> Tensor:
         return functional.normalize(self.network_["key"](states).float())
 
-    def _loss(self, lesson: Lesson) -> Tensor:
-        rows = lesson.draw_alike(self.batch_size)
-        plain = [lesson.words[row] for row in rows]
-        states = self._states(plain + lesson.disguise(plain, self.disguised))
+    def _loss(self, examples: Examples) -> Tensor:
+        rows = examples.draw_alike(self.batch_size)
+        plain = [examples.words[row] for row in rows]
+        states = self._states(plain + examples.disguise(plain, self.disguised))
         words, disguises = self._keys(states).chunk(2)
         with torch.autocast(device().type, enabled=False):
             scores = SHARPNESS * disguises @ words.T
         finding = functional.cross_entropy(scores, torch.arange(len(rows), device=device()))
         composed = self.network_["vector"](states[: len(rows)]).float()
-        return finding + functional.mse_loss(composed, lesson.targets(rows))
+        return finding + functional.mse_loss(composed, examples.targets(rows))
 
-    def _finish(self, lesson: Lesson) -> None:
-        words = lesson.words
+    def _finish(self, examples: Examples) -> None:
+        words = examples.words
         parts = (words[at : at + WORDS_AT_ONCE] for at in range(0, len(words), WORDS_AT_ONCE))
         with inferring():
             # Rounded as they are stored, so that a restored composer gives the same vectors.
             self.keys_ = (
                 torch.cat([self._keys(self._states(part)) for part in parts]).half().float()
             )
-            self.priors_ = torch.tensor(lesson.shares, dtype=torch.float32, device=device()).log()
-            self.vectors_ = lesson.vectors
-            drawn = [words[row] for row in lesson.draw_words(CALIBRATION_WORDS)]
-            scores, _ = self._candidates(self._states(lesson.disguise(drawn, self.disguised)))
+            self.priors_ = torch.tensor(examples.shares, dtype=torch.float32, device=device()).log()
+            self.vectors_ = examples.vectors
+            drawn = [words[row] for row in examples.draw_words(CALIBRATION_WORDS)]
+            scores, _ = self._candidates(self._states(examples.disguise(drawn, self.disguised)))
             self.floor_ = float(scores[:, 0].quantile(UNSNAPPED))
 
     def _candidates(self, states: Tensor) -> tuple[Tensor, Tensor]:

@@ -5,30 +5,35 @@ it arrives, so two runs can share the file, and a run that stops loses only the 
 """
 
 import errno
+import logging
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from hashlib import blake2b
 from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
 from offenseval_features.exceptions import InputError
 from offenseval_features.parsing.parser import TOKEN, parse_posts
 from offenseval_features.parsing.pretrained import PARSER
 from offenseval_features.progress import track
-from offenseval_features.storage import cache_folder
+from offenseval_features.storage import cache_folder, entry_key
 from offenseval_features.workers import distribute, on_cluster
 
-FORMAT = 1
+logger = logging.getLogger(__name__)
+
+CODE = tuple(f"{__package__}.{name}" for name in ("parse_cache", "parser", "spacy_steps"))
+NOT_DAMAGE = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_IOERR)
 LOOKUP = 10_000  # keys a query; SQLite takes 32,766
 PART_CHARACTERS = 50_000  # about a second of parsing
 LOCAL_PARTS = 4  # fewer are done before a new process could load spaCy
 AHEAD_POSTS = 250_000  # held at once; enough for a few parts on each of 128 cores
-PATIENCE = 600  # seconds to wait for another run's write
+LOCK_SECONDS = 600  # to wait for another run's write
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ _supplied: ContextVar[tuple[list[str], Parses] | None] = ContextVar("supplied", 
 
 @contextmanager
 def supplied(texts: list[str], parses: Parses) -> Iterator[None]:
-    """Answer for exactly these posts with these parses, so that groups share one look-up."""
+    """Make `parse(texts)` return these parses, so that groups share one look-up."""
     token = _supplied.set((texts, parses))
     try:
         yield
@@ -57,10 +62,7 @@ def parse(texts: Sequence[str]) -> Parses:
     if (given := _supplied.get()) and given[0] == texts:
         return given[1]
     keys = list(map(_key, texts))
-    with _connect() as database:
-        found = dict(_look_up(database, keys))
-        missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in found}
-        found.update(_parse_and_keep(database, missing))
+    found, _ = _fetch(dict(zip(keys, texts, strict=True)))
     posts = [found[key] for key in keys]
     sizes = np.fromiter(chain([0], map(len, posts)), np.int64)
     return Parses(np.frombuffer(b"".join(posts), TOKEN), sizes.cumsum() // TOKEN.itemsize)
@@ -69,41 +71,56 @@ def parse(texts: Sequence[str]) -> Parses:
 def parse_ahead(texts: Iterable[str]) -> int:
     """Put posts in the cache, so that chunks of them need not wait. Return how many were new."""
     remaining, new = iter(texts), 0
-    with _connect() as database:
-        while missing := {_key(text): text for text in islice(remaining, AHEAD_POSTS)}:
-            for key, _ in _look_up(database, list(missing)):
-                del missing[key]
-            new += sum(1 for _ in _parse_and_keep(database, missing))
+    while posts := {_key(text): text for text in islice(remaining, AHEAD_POSTS)}:
+        new += _fetch(posts)[1]
     return new
 
 
 def _key(text: str) -> int:
-    digest = blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
-    return int.from_bytes(digest, signed=True)
+    return xxh3_64_intdigest(text.encode(errors="surrogatepass")) - 2**63
 
 
-@contextmanager
-def _connect() -> Iterator[sqlite3.Connection]:
-    path = cache_folder("parses") / f"{PARSER.label}-{FORMAT}.sqlite"
+def _checksum(key: int, tokens: bytes) -> int:
+    return xxh32_intdigest(tokens, key & 0xFFFFFFFF)
+
+
+def _fetch(posts: dict[int, str], retry: bool = True) -> tuple[dict[int, bytes], int]:
+    """Return the tokens under each post's key, and the number of posts that had to be parsed."""
+    name = entry_key(PARSER.sha256, code=CODE, libraries=["spacy"])
+    path = cache_folder("parses") / f"{PARSER.label}-{name}.sqlite"
     try:
-        with closing(sqlite3.connect(path, timeout=PATIENCE)) as database:
-            database.execute("CREATE TABLE IF NOT EXISTS parse (key INTEGER PRIMARY KEY, tokens)")
-            yield database
-    except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_FULL:
+        with closing(sqlite3.connect(path, timeout=LOCK_SECONDS)) as database:
+            database.execute(
+                "CREATE TABLE IF NOT EXISTS parse (key INTEGER PRIMARY KEY, tokens, checksum)"
+            )
+            found = dict(_look_up(database, sorted(posts)))
+            missing = {key: text for key, text in posts.items() if key not in found}
+            found.update(_parse_and_keep(database, missing))
+            return found, len(missing)
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # its message may quote the damage
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_FULL:
             raise OSError(errno.ENOSPC, "No space left on device", str(path)) from error
-        raise InputError(
-            f"The parse cache {path} cannot be used: {error}. Delete it if it is damaged, or "
-            "set OFFENSEVAL_CACHE to a writable folder with free space."
-        ) from error
+        if not retry or code in NOT_DAMAGE or not os.access(path, os.W_OK):
+            raise InputError(
+                f"The parse cache {path} cannot be used: {error}. Set OFFENSEVAL_CACHE to a "
+                "writable folder with free space."
+            ) from error
+    logger.info(f"{path} is damaged, so its posts are parsed again.")
+    path.unlink(missing_ok=True)
+    return _fetch(posts, retry=False)
 
 
 def _look_up(database: sqlite3.Connection, keys: list[int]) -> Iterator[tuple[int, bytes]]:
-    keys = sorted(set(keys))
+    """SQLite notices damage to its structure, but not to a value, so each row has a checksum."""
     for start in range(0, len(keys), LOOKUP):
         some = keys[start : start + LOOKUP]
-        marks = ",".join("?" * len(some))
-        yield from database.execute(f"SELECT * FROM parse WHERE key IN ({marks})", some).fetchall()
+        query = (
+            f"SELECT key, tokens, checksum FROM parse WHERE key IN ({','.join('?' * len(some))})"
+        )
+        for key, tokens, checksum in database.execute(query, some).fetchall():
+            if type(tokens) is bytes and type(key) is int and checksum == _checksum(key, tokens):
+                yield key, tokens
 
 
 def _parse_and_keep(
@@ -115,10 +132,10 @@ def _parse_and_keep(
     sent = len(parts) > (0 if on_cluster() else LOCAL_PARTS)
     parsed = distribute(parse_posts, texts) if sent else map(parse_posts, texts)
     for tokens, part in zip(track(parsed, "Parsing", len(parts)), parts, strict=True):
-        rows = list(zip(part, tokens, strict=True))
+        rows = zip(part, tokens, map(_checksum, part, tokens), strict=True)
         with database:
-            database.executemany("INSERT OR IGNORE INTO parse VALUES (?, ?)", rows)
-        yield from rows
+            database.executemany("INSERT OR REPLACE INTO parse VALUES (?, ?, ?)", rows)
+        yield from zip(part, tokens, strict=True)
 
 
 def _parts(posts: dict[int, str]) -> Iterator[list[int]]:

@@ -1,6 +1,5 @@
 """Word vectors, converted once to plain arrays and then memory-mapped."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
@@ -13,7 +12,8 @@ from numpy.typing import NDArray
 
 from offenseval_features.exceptions import InputError
 from offenseval_features.parsing.pretrained import VECTORS, file_checksum
-from offenseval_features.storage import cached
+from offenseval_features.storage import cached, entry_key
+from offenseval_features.vectors.files import read_pipeline_vectors, read_vector_file
 
 # GloVe Twitter's spellings of the tokeniser's placeholders.
 PLACEHOLDERS = {"@user": "<user>", "url": "<url>"}
@@ -61,17 +61,21 @@ class VectorStore:
 def load_vectors(source: str | Path) -> VectorStore:
     """Return a named set of vectors, or those of a GloVe, word2vec or fastText file."""
     if isinstance(source, str) and source in VECTORS:
-        return _open(source, cached("vectors", VECTORS[source].label, partial(_from_spacy, source)))
+        # A new key costs a large download, so it covers just the functions that convert.
+        pipeline, code = VECTORS[source], [read_pipeline_vectors, _write]
+        key = entry_key(pipeline.sha256, PLACEHOLDERS, code=code, libraries=[])
+        folder = cached("vectors", f"{pipeline.label}-{key}", partial(_from_spacy, source))
+        return _open(source, folder)
     path = Path(source).expanduser().resolve()
     if not path.is_file():
         raise InputError(
             f"There are no vectors at {source}. Give a GloVe, word2vec or fastText file, "
             f"or one of: {', '.join(VECTORS)}."
         )
-    # A checksum would read gigabytes at each load, so the size and time stand for the content.
+    # The file may take gigabytes, so its size and time of change identify its content.
     status = path.stat()
-    stamp = f"{path.as_uri()} {status.st_size} {status.st_mtime_ns}"
-    name = hashlib.sha256(stamp.encode()).hexdigest()[:24]
+    stamp = path.as_uri(), status.st_size, status.st_mtime_ns
+    name = entry_key(stamp, code=["offenseval_features.vectors"], libraries=["gensim"])
     return _open(str(path), cached("vectors", name, partial(_from_file, path)))
 
 
@@ -90,15 +94,11 @@ def _receive(source: str, name: str, files: Mapping[str, bytes]) -> VectorStore:
 
 
 def _from_spacy(name: str, folder: Path) -> None:
-    from offenseval_features.vectors.files import read_pipeline_vectors
-
     with read_pipeline_vectors(VECTORS[name]) as (words, matrix, aliases):
         _write(folder, words, matrix, aliases, VECTORS[name].sha256)
 
 
 def _from_file(path: Path, folder: Path) -> None:
-    from offenseval_features.vectors.files import read_vector_file
-
     _write(folder, *read_vector_file(path), {}, file_checksum(path))
 
 

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
-from importlib.metadata import version
 from pathlib import Path
 from time import process_time
 from typing import TYPE_CHECKING, Any
@@ -22,7 +20,7 @@ from offenseval.neural.methods import METHODS, Settings
 from offenseval.report.mistakes import by_omission
 from offenseval_features.exceptions import InputError, require_extra
 from offenseval_features.groups import make_group
-from offenseval_features.storage import cached
+from offenseval_features.storage import cached, entry_key, modules_of
 from offenseval_features.vectors.store import load_vectors
 
 if TYPE_CHECKING:
@@ -35,7 +33,7 @@ EXPLAINED = 20  # mistakes in each fold
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class FoldResult:
     """One method's answers on one fold's test part."""
 
     method: str
@@ -69,25 +67,27 @@ def check_methods(methods: Sequence[str]) -> None:
             )
 
 
-class Trials:
-    """The trials of any methods on one set of posts and folds."""
+class CrossValidation:
+    """Trains and tests methods on one set of posts and folds."""
 
     def __init__(self, posts: pd.DataFrame, folds: Sequence[Fold], settings: Settings) -> None:
         self.texts = posts["text"].to_numpy(dtype=object)
         self.labels = posts["label"].to_numpy(dtype=str)
         self.folds, self.settings = folds, settings
-        self._posts_key = _digest(self.texts.tolist(), self.labels.tolist(), version("offenseval"))
+        self._posts_key = entry_key(self.texts.tolist(), self.labels.tolist())
         self._current: tuple[Fold, SharedParts] | None = None
 
-    def run(self, methods: Sequence[str], first: int | None = None) -> Iterator[Trial]:
-        """Yield each method's trial on each fold, or on the `first` few."""
+    def run(self, methods: Sequence[str], first: int | None = None) -> Iterator[FoldResult]:
+        """Yield each method's result on each fold, or on the `first` few."""
         for fold in self.folds[:first]:
             for method in methods:
                 name = f"{method.partition(':')[0]}-{self._key(method, fold)}.npz"
-                path = cached("compare", name, partial(self._try, method, fold))
+                path = cached("compare", name, partial(self._train_and_test, method, fold))
                 with np.load(path) as saved:
                     predicted, probabilities, shares, *seconds = saved.values()
-                yield Trial(method, fold, predicted, probabilities, shares, *map(float, seconds))
+                yield FoldResult(
+                    method, fold, predicted, probabilities, shares, *map(float, seconds)
+                )
 
     def grid(self) -> dict[str, Any]:
         """Return the best `trees` in the first fold's training part, and the search's `seconds`."""
@@ -110,8 +110,9 @@ class Trials:
         settings: object = self.settings.seed
         if method in METHODS:
             settings = {**asdict(self.settings), "vectors": self._vectors_key}
-        parts = fold.test.tolist(), self.folds[0].test.tolist()
-        return _digest(self._posts_key, method, settings, *parts)
+        parts = fold.test.tolist(), self.folds[0].test.tolist()  # the first has the grid search
+        groups = [] if method in METHODS else map(make_group, recipe_groups(method) or ())
+        return entry_key(self._posts_key, method, settings, *parts, code=modules_of(groups))
 
     def _parts(self, fold: Fold) -> SharedParts:
         from offenseval.neural.parts import SharedParts
@@ -121,7 +122,7 @@ class Trials:
             self._current = fold, SharedParts(texts, labels, self.settings)
         return self._current[1]
 
-    def _try(self, method: str, fold: Fold, path: Path) -> None:
+    def _train_and_test(self, method: str, fold: Fold, path: Path) -> None:
         logger.info(f"Fold {fold.number} of {len(self.folds)}: training {method}.")
         fit = self._fit_neural if method in METHODS else self._fit_svm
         classifier, *seconds = fit(method, fold)
@@ -156,7 +157,3 @@ class Trials:
         start = process_time()
         classifier.fit(self.texts[fold.train].tolist(), self.labels[fold.train])
         return classifier, process_time() - start, 0.0
-
-
-def _digest(*values: object) -> str:
-    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:24]

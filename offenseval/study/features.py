@@ -23,7 +23,7 @@ LARGE_CHAIN = 6  # fits; on a large design a cold start costs little more, and m
 
 
 @dataclass(frozen=True)
-class Trial:
+class FitPlan:
     """One fit: its groups (by default, all), how confidences become labels, and a fold left out.
 
     With no `threshold`, the posts' `label` stands, or else task C takes its likeliest class.
@@ -44,7 +44,7 @@ class Trial:
         return kept if self.fold is None else kept & (posts["fold"].to_numpy() != self.fold)
 
 
-class Bench:
+class TrainingFeatures:
     """The feature groups, fitted to training posts, and those posts' blocks."""
 
     def __init__(
@@ -69,8 +69,8 @@ class Bench:
         """Return the blocks of other posts."""
         return Design.build({name: self.groups[name] for name in groups or self.groups}, texts)
 
-    def fit(self, chains: Sequence[Sequence[Trial]]) -> dict[Trial, Fit]:
-        """Fit every trial. Each starts from the one before it in its chain.
+    def fit(self, chains: Sequence[Sequence[FitPlan]]) -> dict[FitPlan, Fit]:
+        """Fit every plan. Each starts from the one before it in its chain.
 
         Chains are independent, so the result is the same on any number of cores.
         """
@@ -81,16 +81,16 @@ class Bench:
             ]
         work = partial(_fit_chain, self.design, self.supervision, self.task)
         done = track(distribute(work, chains, threads=True), "Fitting", len(chains))
-        return {trial: fit for fits in done for trial, fit in fits.items()}
+        return {plan: fit for fits in done for plan, fit in fits.items()}
 
 
 def _fit_chain(
-    design: Design, posts: pd.DataFrame, task: str, trials: Sequence[Trial]
-) -> dict[Trial, Fit]:
+    design: Design, posts: pd.DataFrame, task: str, plans: Sequence[FitPlan]
+) -> dict[FitPlan, Fit]:
     solver = Solver(design)
     fits = {}
-    for trial in trials:
-        kept = trial.keeps(posts)
+    for plan in plans:
+        kept = plan.keeps(posts)
         weights = None if kept.all() else kept.astype(np.float64)
-        fits[trial] = solver.fit(trial.labels(posts, task), groups=trial.groups, weights=weights)
+        fits[plan] = solver.fit(plan.labels(posts, task), groups=plan.groups, weights=weights)
     return fits

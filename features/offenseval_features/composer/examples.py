@@ -39,7 +39,7 @@ def _blanked(word: str, rng: Random) -> str:
 _DISGUISES = (*(KINDS[kind] for kind in TRAINED_KINDS), _blanked)
 
 
-class Lesson:
+class Examples:
     """Known words with their vectors and frequencies, and perhaps posts that use them."""
 
     def __init__(

@@ -27,7 +27,7 @@ def expand(names: Iterable[str]) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Setting(Sources):
+class StudyOptions(Sources):
     """The data options, and those of the features.
 
     `paper` leaves the blocks unscaled. `glove` and `word2vec` each name a set of vectors or a
