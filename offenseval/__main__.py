@@ -5,6 +5,7 @@ from importlib import import_module
 import click
 
 from offenseval import __version__
+from offenseval.cli.command import Program
 
 COMMANDS = (
     "predict",
@@ -24,7 +25,7 @@ COMMANDS = (
 )
 
 
-class _Commands(click.Group):
+class _Commands(Program, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

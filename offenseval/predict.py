@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_PIPE = Path("/dev/stdin")
+_PIPE = Path("-")
 
 
 def run(

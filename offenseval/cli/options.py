@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from offenseval.data.formats.encoding import using_encoding
 from offenseval_features.exceptions import InputError
 from offenseval_features.workers import using
 
@@ -23,12 +24,27 @@ def _use_scheduler(ctx: click.Context, _: click.Parameter, address: str | None) 
         raise click.BadParameter(str(error)) from error
 
 
+def _use_encoding(ctx: click.Context, _: click.Parameter, name: str | None) -> None:
+    try:
+        ctx.with_resource(using_encoding(name))
+    except InputError as error:
+        raise click.BadParameter(str(error)) from error
+
+
+# `command` gives this to every command that has --text-column.
+encoding = click.Option(
+    ["--encoding"],
+    metavar="NAME",
+    callback=_use_encoding,
+    expose_value=False,
+    help="The encoding of files that are not UTF-8, UTF-16 or Western, such as cp1253.",
+)
 jobs = click.option(
     "--jobs",
     type=click.IntRange(min=1),
     callback=_use_jobs,
     expose_value=False,
-    help="Cores to use.  [default: all at hand]",
+    help="Cores to use.  [default: all available]",
 )
 scheduler = click.option(
     "--scheduler",
@@ -47,7 +63,9 @@ form = click.option(
 seed = click.option(
     "--seed", type=click.IntRange(min=0), default=0, help="The same seed gives the same result."
 )
-text_column = click.option("--text-column", help="The column of posts, if its name is unusual.")
+text_column = click.option(
+    "--text-column", help="The column of posts, if its name is unusual. In nested JSON: data.text."
+)
 label_column = click.option("--label-column", help="The column of labels, if its name is unusual.")
 data = click.option(
     "--data",
@@ -67,7 +85,7 @@ sample = click.option(
 
 
 def split_names(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
-    """Read a repeated option whose values may each hold several names, parted by commas."""
+    """Read a repeated option whose values may each hold several names, separated by commas."""
     return tuple(name for value in values for name in value.replace(",", " ").split())
 
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from offenseval_features.exceptions import InputError
 
 # Each list is in order of preference, and written as `key` gives it.
-ID = ("id", "tweetid", "postid", "commentid", "messageid", "textid", "idstr", "revid", "uid")
+ID = ("id", "commentid", "messageid", "tweetid", "postid", "textid", "idstr", "revid", "uid")
 TEXT = (
     *("text", "tweet", "commenttext", "tweettext", "fulltext", "posttext", "messagetext"),
+    "textoriginal",
     *("comment", "post", "message", "body", "content", "sentence", "review", "document"),
     *("texts", "tweets", "comments", "posts", "messages"),
     *("tekst", "texte", "texto", "testo", "kommentar", "comentario", "commentaire"),
@@ -21,6 +22,8 @@ LABEL = (
 AVERAGE = ("average", "avgconf", "avg", "confidence")
 STD = ("std", "confstd", "stdev")
 USUAL = frozenset((*ID, *TEXT, *LABEL, *AVERAGE, *STD, "subtaska", "subtaskb", "subtaskc"))
+# The objects of JSON in which a usual name is looked for: `tweet.full_text`, `data.text`.
+WRAPPERS = frozenset((*TEXT, "data", "snippet", "toplevelcomment"))
 KEPT = "input_"  # goes before the name of a kept column where that name is taken
 
 
@@ -29,18 +32,31 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold()) or name
 
 
+def matching(columns: Iterable[str], names: Sequence[str]) -> list[str]:
+    """Return the columns that have one of `names`: in that order, and nested ones last."""
+    keys = list(map(key, names))
+    ranks = {}
+    for column in columns:
+        *outer, last = map(key, column.split("."))
+        if key(column) in keys:
+            ranks[column] = (0, keys.index(key(column)))
+        elif last in keys and WRAPPERS.issuperset(outer):
+            ranks[column] = (len(outer), keys.index(last))
+    return sorted(ranks, key=ranks.__getitem__)
+
+
 def find(columns: Iterable[str], names: Sequence[str], source: object) -> str | None:
     """Return the column that has the first of `names`, or None. Two that have it are an error."""
-    columns = list(columns)
-    for name in names:
-        matches = [column for column in columns if key(column) == key(name)]
-        if len(matches) > 1 and [match.strip() for match in matches].count(name) != 1:
-            raise InputError(
-                f"{source}: {len(matches)} columns are called {name!r}. Rename all but one."
-            )
-        if matches:
-            return name if name in matches else matches[0]
-    return None
+    found = matching(columns, names)
+    same = [column for column in found if key(column) == key(found[0])]
+    if len(same) < 2:
+        return next(iter(same), None)
+    exact = [column for column in same if column.strip() in names]
+    if len(exact) != 1:
+        raise InputError(
+            f"{source}: {len(same)} columns are called {same[0].strip()!r}. Rename all but one."
+        )
+    return exact[0]
 
 
 def require(columns: Iterable[str], name: str, source: object) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from offenseval.data import columns
 from offenseval.data.formats.stream import blocks, ending, split_lines, unpacked
+from offenseval.data.layout import refuse_other_formats
 from offenseval_features.exceptions import InputError
 
 _NAMES = ("word", "words", "term", "terms", "phrase", "phrases", "entry", "text")
@@ -14,12 +15,13 @@ _TABLES = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
 def read_entries(path: Path | str) -> list[str]:
     """Return the entries of a table's column of words, or of a text file.
 
-    There, line ends, commas and semicolons part entries, and a line that starts `# ` is a comment.
+    Line ends, commas and semicolons separate entries. A line that starts with `# ` is a comment.
     """
     if ending(path) in _TABLES:
         cells = _column(path)
     else:
         with unpacked(Path(path)) as (stream, _):
+            refuse_other_formats(stream.peek(4096), str(path))
             parts = (split_lines(block, str(path)) for block in blocks(stream, str(path)))
             cells = [
                 line for lines in parts for line in lines if not re.match(r"\s*#+(\s|$)", line)

@@ -2,13 +2,15 @@
 
 import gzip
 import os
+import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, cast
 
 from offenseval.data.formats import text
-from offenseval.data.formats.stream import ending
+from offenseval.data.formats.stream import COMPRESSED, ending
 from offenseval_features.exceptions import InputError
 from offenseval_features.storage import atomic
 
@@ -30,13 +32,17 @@ def check_output(path: Path | str, inputs: Inputs = ()) -> None:
         raise InputError(f"{path} is not an ordinary file. Choose another name for the output.")
     if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
         raise InputError(f"{path} may not be written. Choose another place for the output.")
-    for source in inputs:
-        if source and path.exists() and Path(source).exists() and path.samefile(source):
-            raise InputError(f"{path} is also an input. Choose another name for the output.")
+    for source in filter(None, inputs):
+        with suppress(OSError):  # either may not exist
+            status = os.fstat(sys.stdin.fileno()) if str(source) == "-" else Path(source).stat()
+            if os.path.samestat(path.stat(), status):
+                raise InputError(f"{path} is also an input. Choose another name for the output.")
 
 
 def form_of(path: Path | str, default: str | None = None) -> str:
     """Return the format that a path's ending names, or else `default`."""
+    if (packed := re.search(COMPRESSED, str(path).lower())) and packed[1] != "gz":
+        raise InputError(f"{path}: only gzip is written. End the name in .gz to compress it.")
     form = {"ndjson": "jsonl", "tab": "tsv"}.get(ending(path), ending(path))
     if form in FORMS:
         return form
@@ -96,5 +102,5 @@ def _arrow(column: "pd.Series[Any]") -> Any:
 
     try:
         return pa.array(column, from_pandas=True)
-    except pa.ArrowException:  # values of several types
+    except (pa.ArrowException, OverflowError):  # values of several types, or very long integers
         return pa.array(column.astype("str"), from_pandas=True)

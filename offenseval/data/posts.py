@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,8 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from offenseval.data import columns
-from offenseval.data.formats.stream import long_post, place
+from offenseval.data.formats.stream import name_of, place
+from offenseval.data.incoming import long_post
 from offenseval.data.labels import Spellings, confidences, require_confidences
+from offenseval.data.roles import Cells, Need, identify
 from offenseval.data.tables import iter_table
 from offenseval.data.tasks import TASKS, Task, get_task
 from offenseval_features.exceptions import InputError
@@ -21,8 +22,6 @@ from offenseval_features.text.posts import MAX_POST_LENGTH
 logger = logging.getLogger(__name__)
 
 HEADLESS = ("id", "label")  # the columns of a gold or submission file
-
-Need = Literal["required", "optional", "ignored"]
 
 
 def iter_posts(
@@ -34,9 +33,10 @@ def iter_posts(
     labels: Need = "optional",
     texts: Need = "required",
     keep: Sequence[str] = (),
+    encoding: str | None = None,
 ) -> Iterator[pd.DataFrame]:
     """Yield a file's posts in chunks, indexed by line number. See `read_posts`."""
-    source = str(path)
+    source = name_of(path)
     scheme = get_task(task) if task else None
     named = [name for name in (text_column, label_column) if name]
     named += [name for name in keep if name != "text"]
@@ -46,8 +46,11 @@ def iter_posts(
     rows = blank = skipped = first_skipped = 0
     kept: dict[str, str] = {}
 
-    def select(names: list[str]) -> list[str]:
-        roles.update(_identify(names, source, text_column, texts))
+    def select(cells: Cells) -> list[str]:
+        names = list(cells)
+        roles.clear()
+        kept.clear()
+        roles.update(identify(cells, source, text_column, texts))
         if labels != "ignored":
             roles.update(_supervision(names, source, scheme, label_column, labels, roles))
         for name in keep:
@@ -56,7 +59,8 @@ def iter_posts(
             kept[name if roles.get(name, column) == column else columns.KEPT + name] = column
         return list(dict.fromkeys([*roles.values(), *kept.values()]))
 
-    for table in iter_table(path, names=named, headless=headless, select=select):
+    for table in iter_table(path, names=named, headless=headless, select=select, encoding=encoding):
+        _refuse_nested(table, roles.get("text"), source)
         posts = _posts(table, kept | roles, source, rows)
         if labels == "ignored" and "id" in roles:
             _refuse_rounded_ids(posts, source)
@@ -99,13 +103,24 @@ def read_posts(
     keep: Sequence[str] = (),
     sample: int | None = None,
     seed: int = 0,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Return a file's posts, indexed by line number.
 
     The columns are `id`, `text`, those in `keep`, and whichever the file has of `label`,
     `average` and `std` (for task C, `average_IND`, `std_IND` and so on). A file with no ids has
-    its rows numbered from 1, and `attrs["numbered"]` says so. `sample` draws that many rows in
-    one pass.
+    its rows numbered from 1, and `attrs["numbered"]` says so.
+
+    Parameters
+    ----------
+    path : the file, or `-` for standard input.
+    task : "A", "B" or "C", to take that task's column of labels or confidences.
+    text_column, label_column : the columns, if their names are unusual. `data.text` is the field
+        `text` of the nested object `data`.
+    labels, texts : whether each is "required", "optional" or "ignored".
+    keep : further columns to return.
+    sample, seed : draw this many rows, in one pass.
+    encoding : that of a text file that is not UTF-8, UTF-16 or Windows-1252, such as "cp1253".
     """
     chunks = iter_posts(
         path,
@@ -115,6 +130,7 @@ def read_posts(
         labels=labels,
         texts=texts,
         keep=keep,
+        encoding=encoding,
     )
     return pd.concat(chunks) if sample is None else draw(chunks, sample, seed)
 
@@ -123,55 +139,35 @@ def draw(chunks: Iterable[pd.DataFrame], size: int, seed: int = 0) -> pd.DataFra
     """Return `size` rows drawn evenly from chunks, in their order, holding at most twice that."""
     rng = np.random.default_rng(seed)
     held: list[pd.DataFrame] = []
-    lots = np.empty(0)
+    ranks = np.empty(0)
     cutoff = 1.0
 
     def shrink() -> None:
-        nonlocal held, lots, cutoff
-        if len(lots) > size:
-            cutoff = np.partition(lots, size)[size]
+        nonlocal held, ranks, cutoff
+        if len(ranks) > size:
+            cutoff = np.partition(ranks, size)[size]
             ends = np.cumsum([len(part) for part in held])
-            stays = np.split(lots < cutoff, ends[:-1])
+            stays = np.split(ranks < cutoff, ends[:-1])
             held = [pd.concat(part[stay] for part, stay in zip(held, stays, strict=True))]
-            lots = lots[lots < cutoff]
+            ranks = ranks[ranks < cutoff]
 
     for chunk in chunks:
         drawn = rng.random(len(chunk))
         held.append(chunk[drawn < cutoff])
-        lots = np.concatenate([lots, drawn[drawn < cutoff]])
-        if len(lots) > 2 * size:
+        ranks = np.concatenate([ranks, drawn[drawn < cutoff]])
+        if len(ranks) > 2 * size:
             shrink()
     shrink()
     return pd.concat(held)
 
 
-def _identify(
-    names: list[str], source: str, text_column: str | None, texts: Need
-) -> dict[str, str]:
-    """Find the columns of ids and texts."""
-    roles = {}
-    others = [name for name in names if columns.key(name) != columns.key(text_column or "")]
-    if (column := columns.find(others, columns.ID, source)) is not None:
-        roles["id"] = column
-    if text_column:
-        roles["text"] = columns.require(names, text_column, source)
-    elif texts != "ignored" and (column := columns.find(names, columns.TEXT, source)):
-        roles["text"] = column
-        if sum(columns.key(name) in columns.TEXT for name in names) > 1:
-            logger.info(f"{source}: taking the posts from column {column!r} (see --text-column).")
-    elif texts == "required":
-        keys = [columns.key(name) for name in names if name != roles.get("id")]
-        if keys and all(key.startswith(columns.AVERAGE + columns.STD) for key in keys):
-            raise InputError(
-                f"{source} has ids and confidences but no text, as SOLID's public release does. "
-                "The version with the tweets went to the shared task's registered teams: ask its "
-                "authors for it, or add a column called text."
-            )
+def _refuse_nested(table: pd.DataFrame, column: str | None, source: str) -> None:
+    if line := table.attrs.get("nested", {}).get(column):
         raise InputError(
-            f"{source}: found no column of posts. {columns.listing(names)} Name one with "
-            "--text-column, or add a header line if the file has none."
+            f"{place(source, line)}: column {column!r} holds a JSON object or list, and no post: "
+            f"{table[column].loc[line][:60]}. Name the field with a dot, as in --text-column "
+            f"{column}.body, or {column}.0 for a list's first item."
         )
-    return roles
 
 
 def _supervision(

@@ -123,3 +123,20 @@ def test_an_input_is_never_overwritten_even_through_a_link(tmp_path):
 def test_a_post_too_long_for_xlsx_is_refused_and_not_cut(tmp_path):
     with pytest.raises(InputError, match="row 2: a cell has 40,000"):
         write_table(frame(["a" * 40_000]), tmp_path / "a.xlsx")
+
+
+def test_long_integers_keep_their_digits_in_xlsx(tmp_path):
+    write_table(pd.DataFrame({"id": [1159533701283352577, 7], "text": "a"}), tmp_path / "a.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
+    assert [cell.value for cell in sheet["A"]] == ["id", "1159533701283352577", 7]
+
+
+def test_a_compression_that_is_not_written_is_refused(tmp_path):
+    with pytest.raises(InputError, match="only gzip"):
+        write_table(pd.DataFrame({"text": ["a"]}), tmp_path / "a.csv.bz2")
+
+
+def test_a_replaced_file_keeps_its_rights(tmp_path):
+    (path := tmp_path / "a.csv").touch(0o600)
+    write_table(pd.DataFrame({"text": ["a"]}), path)
+    assert path.stat().st_mode & 0o777 == 0o600

@@ -1,14 +1,19 @@
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
+import re
 import zipfile
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from openpyxl.worksheet.formula import ArrayFormula
 
 from offenseval.data.formats import stream
 from offenseval.data.tables import iter_table, read_table
@@ -73,6 +78,9 @@ SAME = {
     "no-last-line-end.CSV": delimited()[:-1],
     "zipped.csv.gz": gzip.compress(delimited().encode()),
     "zipped-unsaid.csv": gzip.compress(delimited().encode()),
+    "zipped.csv.bz2": bz2.compress(delimited().encode()),
+    "zipped.jsonl.xz": lzma.compress("\n".join(map(json.dumps, RECORDS)).encode()),
+    "zipped.json.zst": pa.compress(json.dumps(RECORDS).encode(), "zstd", asbytes=True),
     "no-ending": delimited(),
     "records.json": json.dumps(RECORDS),
     "indented.json": json.dumps({"count": 6, "data": RECORDS}, indent=2).encode("utf-16"),
@@ -204,6 +212,17 @@ def test_a_workbook_gives_its_table_as_it_is_shown(read):
     assert list(table.index) == [4, 6]
 
 
+def test_a_formula_gives_its_result_or_else_its_text(read):
+    book = workbook(
+        data=[["text", "id"], [ArrayFormula("A2", "=you clot"), 1], ["=B9", 2], ["=B8", 3]]
+    )
+    with zipfile.ZipFile(io.BytesIO(book)) as old, zipfile.ZipFile(out := io.BytesIO(), "w") as new:
+        for name in old.namelist():
+            part = re.sub(rb"><f>B9</f>.*?</c>", b' t="str"><f>B9</f><v>hi</v></c>', old.read(name))
+            new.writestr(name, re.sub(rb"><f>B8</f>.*?</c>", b' t="str"><f>B8</f><v/></c>', part))
+    assert list(read(out.getvalue(), "a.xlsx")["text"]) == ["=you clot", "hi", ""]
+
+
 def test_a_zip_of_one_headless_file_is_read(read):
     with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
         archive.writestr("a.csv", "A0,OFF\nA1,y\n")
@@ -220,6 +239,9 @@ BAD = {
     "empty.csv": ("", "is empty"),
     "blank.json": ("\n", "is empty"),
     "cut.csv.gz": (gzip.compress(delimited().encode())[:-20], "cut short"),
+    "cut.csv.bz2": (bz2.compress(delimited().encode())[:-20], "cut short"),
+    "cut.csv.xz": (lzma.compress(delimited().encode())[:-20], "cut short"),
+    "cut.csv.zst": (pa.compress(delimited().encode(), "zstd", asbytes=True)[:-20], "cut short"),
     "cut.parquet": (pd.DataFrame(RECORDS).to_parquet()[:-20], "as Parquet"),
     "cut.xlsx": (workbook(data=[HEADER])[:-20], "damaged"),
     "text.xlsx": ("id,text\n", "is not xlsx"),

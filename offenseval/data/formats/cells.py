@@ -1,4 +1,4 @@
-"""Write one cell of CSV or JSON so that it stays text, and know our own CSV files again.
+"""Write one cell of CSV or JSON so that it stays text, and recognise our own CSV files.
 
 A spreadsheet runs a CSV cell that begins with = + - or @, so we put an apostrophe before it.
 Other people's posts may begin with an apostrophe too, so only a file that we marked loses it on
@@ -9,7 +9,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from offenseval.data.escape import printable
+from offenseval.data.escape import CONTROL
 
 # These patterns are read by both Python's engine and Arrow's.
 FORMULA = r"^'*(?: *[=+\-@]|[\t\r\n])"
@@ -18,6 +18,7 @@ NEGATIVE_NUMBER = r"^-[0-9]+(?:[.,][0-9]+)?$"
 
 _formula = re.compile(FORMULA).match
 _special = re.compile('[",;\t\r\n\ufeff]').search
+_obeyed = re.compile(f"[{CONTROL}\u2028\u2029]")  # those two end a line for some readers
 _dumps = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
@@ -63,15 +64,7 @@ def json_cell(value: object) -> str:
     if isinstance(value, float) and value - value != 0:
         return "null"
     text = _dumps(value)
-    if text.isprintable():
-        return text
-    return re.sub(r"[^ -~]", _escape_if_obeyed, text)
-
-
-def _escape_if_obeyed(match: re.Match[str]) -> str:
-    # U+2028 and U+2029 end a line for some readers of JSON Lines.
-    obeyed = printable(match[0]) != match[0] or match[0] in "\u2028\u2029"
-    return f"\\u{ord(match[0]):04x}" if obeyed else match[0]
+    return text if text.isprintable() else _obeyed.sub(lambda c: f"\\u{ord(c[0]):04x}", text)
 
 
 def _quoted(text: str) -> str:

@@ -1,13 +1,13 @@
 """Read CSV and TSV, quoted or raw.
 
 Arrow parses each block that is well formed. Any other goes line by line through the `csv` module,
-which mends what has one meaning and names the line of what has not.
+which repairs a row that has one possible reading, and refuses any other with its line number.
 """
 
 import csv
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 
 import numpy as np
@@ -16,8 +16,8 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from offenseval.data.formats.cells import GUARDED
-from offenseval.data.formats.dialect import Dialect
-from offenseval.data.formats.header import Chunk, Clearer, check_header, filled
+from offenseval.data.formats.header import Dialect, check_header, filled
+from offenseval.data.formats.rows import Chunk
 from offenseval.data.formats.stream import (
     MAX_ROW_BYTES,
     Block,
@@ -39,46 +39,27 @@ def read_delimited(
 ) -> Iterator[Chunk]:
     """Yield the rows below the header. A `marked` file is our own, with guarded formulas."""
     check_header(dialect.header, dialect.rows, source)
-    clearer = Clearer(source)
-    parser = _Parser(dialect, source, clearer)
-    rest = None
+    parser, rest = _Parser(dialect, source), Block(b"", 1 + dialect.lines)
     for block, following in pairwise(chain(blocks, [None])):
         assert block is not None
-        if rest is None:
-            data = block.data.split(b"\n", dialect.lines)[-1]
-            rest = Block(b"", block.line + dialect.lines)
-        else:
-            data = block.data
+        data = block.data.split(b"\n", dialect.lines)[-1] if block.line == 1 else block.data
         chunk, rest = parser.parse(Block(rest.data + data, rest.line), final=following is None)
         if len(rest.data) > MAX_ROW_BYTES:
             raise too_long(source, rest.line)
-        if marked:
-            chunk = Chunk(_unguard(chunk.table), chunk.lines)
-        yield clearer.clear(chunk)
-    clearer.report()
+        yield Chunk(_unguard(chunk.table), chunk.lines) if marked else chunk
 
 
 def _unguard(table: pa.Table) -> pa.Table:
-    arrays = [
-        pc.if_else(
-            pc.match_substring_regex(cells, GUARDED),
-            pc.binary_replace_slice(cells, 0, 1, ""),
-            cells,
-        )
-        if pc.any(pc.starts_with(cells, "'")).as_py()
-        else cells
-        for cells in table.columns
-    ]
+    """Remove the apostrophes that `csv_cell` put before formulas."""
+    arrays = [pc.replace_substring_regex(cells, GUARDED, r"\1") for cells in table.columns]
     return pa.table(arrays, names=[re.sub(GUARDED, r"\1", name) for name in table.column_names])
 
 
 class _Parser:
-    def __init__(self, dialect: Dialect, source: str, clearer: Clearer) -> None:
-        self.source, self.clearer = source, clearer
-        self.names = dialect.header.names
+    def __init__(self, dialect: Dialect, source: str) -> None:
+        self.source, self.names, self.spaced = source, dialect.header.names, dialect.spaced
         self.width = len(self.names)
         self.separator = dialect.separator if self.width > 1 else _NO_SEPARATOR
-        self.spaced = dialect.spaced
         self.tabbed = dialect.separator == "\t"
         # Only TSV is ever raw. None until the file has shown which it is.
         self.quoted = True if dialect.quoted_header or not self.tabbed else None
@@ -136,8 +117,9 @@ class _Parser:
     def _lines_are_rows(self, block: Block) -> bool:
         if self._arrow(block, quotes=False):
             return True
-        lines = split_lines(block, self.source)
-        return all(self._fit(line.split(self.separator)) is not None for line in lines)
+        return all(
+            self._fit(line.split(self.separator)) for line in split_lines(block, self.source)
+        )
 
     def _arrow(self, block: Block, quotes: bool) -> Chunk | None:
         """Parse whole rows quickly, or return None if they need care."""
@@ -176,49 +158,27 @@ class _Parser:
         return Chunk(table.rename_columns(list(self.names)), lines)
 
     def _raw(self, block: Block) -> Chunk:
-        rows = [
-            line.split(self.separator) if line else [] for line in split_lines(block, self.source)
-        ]
-        if self.spaced:
-            rows = [[cell.lstrip(" ") for cell in row] for row in rows]
-        return self._chunk(enumerate(rows, block.line))
+        split = re.compile(re.escape(self.separator) + " *" * self.spaced).split
+        lines = enumerate(split_lines(block, self.source), block.line)
+        return self._chunk({number: split(line) if line else [] for number, line in lines})
 
     def _line_by_line(self, block: Block, final: bool) -> tuple[Chunk, Block]:
         lines = [line + "\n" for line in decode(block, self.source).split("\n")[:-1]]
-        rows: list[tuple[int, list[str]]] = []
-        at = 0
-
-        def feed() -> Iterator[str]:
-            nonlocal at
-            while at < len(lines):
-                at += 1
-                yield lines[at - 1]
-
-        def restart() -> Iterator[list[str]]:
-            return csv.reader(
-                feed(), delimiter=self.separator, skipinitialspace=self.spaced, strict=True
-            )
-
-        reader = restart()
+        style = csv.reader([], delimiter=self.separator, skipinitialspace=self.spaced, strict=True)
+        rows, at = {}, 0
         while at < len(lines):
-            start = at
+            reader = csv.reader(map(lines.__getitem__, range(at, len(lines))), style.dialect)
             try:
-                row = next(reader)
-                if not self.quoted and at > start + 1:
-                    self._refuse_merge(lines[start:at], block.line + start)
+                row, end = next(reader), at + reader.line_num
+                whole = all(lines[n].count("\t") == self.width - 1 for n in (at, end - 1))
+                if not self.quoted and end > at + 1 and whole:
+                    raise csv.Error("two stray quotes join lines that are whole rows")
             except csv.Error as error:
                 if not final and "end of data" in str(error):
-                    at = start
                     break
-                row = self._as_typed(lines[start], block.line + start)
-                at, reader = start + 1, restart()
-            rows.append((block.line + start, row))
+                row, end = self._as_typed(lines[at], block.line + at), at + 1
+            rows[block.line + at], at = row, end
         return self._chunk(rows), Block("".join(lines[at:]).encode(), block.line + at)
-
-    def _refuse_merge(self, lines: list[str], number: int) -> None:
-        """Let no pair of stray quotes in a TSV join lines that are whole rows."""
-        if all(line.count("\t") == self.width - 1 for line in (lines[0], lines[-1])):
-            raise csv.Error(f"line {number} is a row")
 
     def _as_typed(self, line: str, number: int) -> list[str]:
         """Return a row whose quotes are not CSV's, such as `7,"No" he said,NOT`."""
@@ -248,23 +208,18 @@ class _Parser:
             return cells if len(cells) == self.width else None
         return None
 
-    def _chunk(self, numbered: Iterable[tuple[int, list[str]]]) -> Chunk:
-        rows, lines = [], []
-        for number, row in numbered:
-            if not row and self.width == 1:
-                self.clearer.count("empty row(s)", [number])
-                continue
-            fitted = self._fit(row)
-            if fitted is None:
+    def _chunk(self, rows: dict[int, list[str]]) -> Chunk:
+        fitted: dict[int, Sequence[str | None]] = {}
+        for number, row in rows.items():
+            if (cells := self._fit(row)) is None:
                 what = "a tab" if self.tabbed else repr(self.separator)
                 raise InputError(
                     f"{self.source}, line {number}: the row has {len(row)} field(s), and the "
                     f"header {self.width}. Give every row each field, and put a post in quotes "
                     f"if it holds {what} or a line break."
                 )
-            rows.append(fitted)
-            lines.append(number)
-        return Chunk.of(rows, lines, self.names)
+            fitted[number] = cells if row or self.width > 1 else [None]
+        return Chunk.of(fitted, self.names)
 
 
 def _last_row_end(data: bytes) -> int:

@@ -1,41 +1,24 @@
-"""Find a table's header among its first rows, and clear the rows that hold no data."""
+"""Find a table's header, and a delimited file's separator, among the first rows."""
 
+import csv
 import logging
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
+from itertools import islice
 
 from offenseval.data import columns
-from offenseval.data.formats.stream import place
+from offenseval.data.formats.stream import MAX_ROW_BYTES
 from offenseval_features.exceptions import InputError
 
 logger = logging.getLogger(__name__)
+csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
 
 ROWS_SEARCHED = 50
 MAX_COLUMNS = 16_384  # a spreadsheet's own limit
 
 Row = Sequence[str]
-
-
-@dataclass(frozen=True)
-class Chunk:
-    """Rows of strings, and the line or row number at which each begins."""
-
-    table: pa.Table
-    lines: NDArray[np.int64]
-
-    @classmethod
-    def of(cls, rows: Sequence[Row], lines: Sequence[int], names: Sequence[str]) -> "Chunk":
-        """Make a chunk of rows that each have a cell for every name."""
-        arrays = [
-            pa.array([row[at] for row in rows], pa.large_string()) for at in range(len(names))
-        ]
-        return cls(pa.table(arrays, names=list(names)), np.array(lines, np.int64))
 
 
 @dataclass(frozen=True)
@@ -112,37 +95,64 @@ def check_header(header: Header, rows: Sequence[Row], source: str) -> None:
         logger.info(f"{source}: passed over {len(above)} row(s) above the header: {start!r}.")
 
 
-class Clearer:
-    """Drop empty rows and repeats of the header, and say so at the end."""
+@dataclass(frozen=True)
+class Dialect:
+    """A file's separator and header, and the first rows as that separator splits them."""
 
-    def __init__(self, source: str) -> None:
-        self._source = source
-        self._dropped: dict[str, tuple[int, int]] = {}
+    separator: str
+    header: Header
+    rows: list[list[str]]
+    lines: int  # how many precede the data
+    quoted_header: bool
+    spaced: bool  # a space follows each separator
 
-    def clear(self, chunk: Chunk) -> Chunk:
-        """Return a chunk's rows of data. In a single column, a blank cell is a blank post."""
-        table = chunk.table
-        if table.num_columns < 2:
-            return chunk
-        empty, repeat = np.ones(len(table), bool), np.ones(len(table), bool)
-        for name, cells in zip(table.column_names, table.columns, strict=True):
-            if empty.any():
-                empty &= np.asarray(pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)))
-            if repeat.any():
-                repeat &= np.asarray(pc.is_in(cells, pa.array([name, "\ufeff" + name])))
-        if not (empty.any() or repeat.any()):
-            return chunk
-        self.count("empty row(s)", chunk.lines[empty].tolist())
-        self.count("repeat(s) of the header", chunk.lines[repeat].tolist())
-        return Chunk(table.filter(~(empty | repeat)), chunk.lines[~(empty | repeat)])
+    @property
+    def agreement(self) -> float:
+        """The share of the first rows that are as wide as the header."""
+        body = [row for row in self.rows[self.header.skip :] if filled(row)]
+        return sum(len(row) == len(self.header.names) for row in body) / len(body) if body else 1
 
-    def count(self, what: str, lines: Sequence[int]) -> None:
-        """Record rows that were passed over."""
-        if lines:
-            total, first = self._dropped.get(what, (0, lines[0]))
-            self._dropped[what] = (total + len(lines), first)
 
-    def report(self) -> None:
-        """Note what was passed over."""
-        for what, (total, first) in self._dropped.items():
-            logger.info(f"{place(self._source, first)}: passed over {total:,} {what} in all.")
+def sniff(
+    data: bytes, kind: str, known: Collection[str], headless: Sequence[str] = ()
+) -> Dialect | None:
+    """Return the reading of a file's start that finds most known names. None if it is blank."""
+    start = data.split(b"\n", 20 * ROWS_SEARCHED)[:-1]
+    lines = [line.decode(errors="replace").replace("\r", "") + "\n" for line in start]
+    separators = ",;\t|" if kind == "csv" else "\t,;|"
+    if lines and (told := re.fullmatch(r'"?sep=([,;\t|])"?\n', lines[0])):  # a hint for Excel
+        separators, lines[0] = told[1], "\n"
+    readings = [_reading(lines, separator, known, headless) for separator in separators]
+
+    def rank(dialect: Dialect) -> tuple[int, bool]:
+        return dialect.header.known, len(dialect.header.names) > 1 and dialect.agreement > 0.5
+
+    return max(filter(None, readings), key=rank, default=None)
+
+
+def _reading(
+    lines: list[str], separator: str, known: Collection[str], headless: Sequence[str]
+) -> Dialect | None:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, ends = [], [0]
+    for row in islice(reader, ROWS_SEARCHED):
+        rows.append(row)
+        ends.append(reader.line_num)
+    header = find_header(rows, known, headless)
+    if header is None:
+        return None
+    line = "".join(lines[ends[max(header.skip - 1, 0)] : ends[header.skip]])
+    spaced = separator != "\t" and 0 < line.count(separator + " ") == line.count(separator)
+    quoted = any(f'"{name}"' in line for name in header.names if name)
+    return Dialect(separator, _widen(header, rows), rows, ends[header.skip], quoted, spaced)
+
+
+def _widen(header: Header, rows: list[list[str]]) -> Header:
+    """Match the header to rows that have more, or fewer, bare separators at their end."""
+    body = [row for row in rows[header.skip :] if filled(row)]
+    if not body or len(header.names) == 1:
+        return header
+    width = Counter(map(len, body)).most_common(1)[0][0]
+    if any(header.names[width:]) or any(filled(row[len(header.names) :]) for row in body):
+        return header
+    return Header((header.names + ("",) * width)[:width], header.skip, header.known)

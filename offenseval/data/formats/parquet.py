@@ -1,7 +1,7 @@
 """Read and write Parquet, a batch at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
+from itertools import chain
 from typing import IO
 
 import numpy as np
@@ -9,50 +9,41 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from offenseval.data.formats.header import Chunk
-from offenseval.data.formats.records import strings
+from offenseval.data.formats.records import Names, as_chunk
+from offenseval.data.formats.rows import Chunk
 from offenseval.data.formats.stream import BLOCK_BYTES
 from offenseval_features.exceptions import InputError
 
 
-def read_parquet(
-    stream: IO[bytes], source: str, select: Callable[[list[str]], list[str]]
-) -> Iterator[Chunk]:
-    """Yield the columns that `select` picks, as strings. The others are never decoded."""
+def read_parquet(stream: IO[bytes], source: str, asked: Names, used: Names) -> Iterator[Chunk]:
+    """Yield the first rows whole. Of the rest, decode the columns that are in `used` by then."""
     try:
         # By default Arrow reads ahead by whole row groups, which may each be the whole file.
         file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-        stored = {name.strip(): name for name in file.schema_arrow.names}
-        names = select([name.strip() for name in file.schema_arrow.names])
-        wanted = [stored[name] for name in names]
-        yield Chunk.of([], [], names)
+        size = _batch_size(file)
+        first = next(file.iter_batches(size, use_threads=False), file.schema_arrow.empty_table())
+        yield _chunk(first, 0, source, asked)
+        needed = {name.strip().split(".")[0] for name in used or first.column_names}
+        wanted = [name for name in first.column_names if name.strip().split(".")[0] in needed]
         done = 0
-        for batch in file.iter_batches(_batch_size(file), columns=wanted, use_threads=False):
-            arrays = [_strings(batch.column(name)) for name in wanted]
-            yield Chunk(pa.table(arrays, names=names), np.arange(done, done + len(batch)) + 1)
+        for batch in file.iter_batches(size, columns=wanted, use_threads=False):
+            if done + len(batch) > (start := max(done, len(first))):
+                yield _chunk(batch.slice(start - done), start, source, asked)
             done += len(batch)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{source} cannot be read as Parquet ({error}). Get it again.") from error
 
 
-def write_parquet(tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
+def write_parquet(tables: Iterator[pa.Table], stream: IO[bytes]) -> None:
     """Write chunks that share their columns."""
-    with ExitStack() as stack:
-        writer = None
-        for table in tables:
-            if writer is None:
-                # A column that begins with nulls alone is one of strings.
-                fields = [
-                    field.with_type(pa.large_string()) if field.type == pa.null() else field
-                    for field in table.schema
-                ]
-                coded = [field.name for field in fields if pa.types.is_dictionary(field.type)]
-                writer = stack.enter_context(
-                    pq.ParquetWriter(
-                        stream, pa.schema(fields), use_dictionary=coded, store_schema=False
-                    )
-                )
-            writer.write_table(table.cast(writer.schema))
+    first = next(tables, pa.table({}))
+    # A column that begins with nulls alone is one of strings.
+    fields = [f.with_type(pa.large_string()) if f.type == pa.null() else f for f in first.schema]
+    coded = [field.name for field in fields if pa.types.is_dictionary(field.type)]
+    schema = pa.schema(fields)
+    with pq.ParquetWriter(stream, schema, use_dictionary=coded, store_schema=False) as out:
+        for table in chain([first], tables):
+            out.write_table(table.cast(schema))
 
 
 def _batch_size(file: pq.ParquetFile) -> int:
@@ -61,14 +52,26 @@ def _batch_size(file: pq.ParquetFile) -> int:
     return int(np.clip(BLOCK_BYTES / max(widest, 1), 16, 16_384))
 
 
+def _chunk(batch: pa.RecordBatch, done: int, source: str, asked: Names) -> Chunk:
+    """Return a batch as strings. Structs and lists are read as those of JSON are."""
+    lines = range(done + 1, done + len(batch) + 1)
+    cells, nested = {}, {}
+    for name, values in zip(batch.column_names, batch.columns, strict=True):
+        try:
+            cells[name.strip()] = _strings(values)
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            part = as_chunk([{name: value} for value in values.to_pylist()], lines, source, asked)
+            cells |= zip(part.table.column_names, part.table.columns, strict=True)
+            nested |= part.nested
+    return Chunk(pa.table(cells), np.arange(lines.start, lines.stop), nested)
+
+
 def _strings(values: pa.Array) -> pa.Array:
+    cells = values.cast(pa.large_string())
     if pa.types.is_floating(values.type):
-        values = pc.if_else(pc.is_nan(values), None, values)
-    try:
-        return values.cast(pa.large_string()).fill_null("")
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
-        return strings([None if value is None else _plain(value) for value in values.to_pylist()])
-
-
-def _plain(value: object) -> object:
-    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else value
+        # Arrow writes the id 12345678901.0 as 1.2345678901e+10. Past the limit, digits are lost.
+        numbers, limit = values.cast(pa.float64()), 2 ** (53 if values.type.bit_width == 64 else 24)
+        exact = pc.and_(pc.equal(pc.floor(numbers), numbers), pc.less(pc.abs(numbers), limit))
+        whole = pc.if_else(exact, numbers, None).cast(pa.int64()).cast(cells.type)
+        cells = pc.if_else(pc.is_nan(numbers), None, pc.coalesce(whole, cells))
+    return cells.fill_null("")

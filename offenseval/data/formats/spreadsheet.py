@@ -15,15 +15,9 @@ import pyarrow as pa
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.utils.escape import unescape
 
-from offenseval.data.formats.header import (
-    ROWS_SEARCHED,
-    Chunk,
-    Clearer,
-    Header,
-    check_header,
-    filled,
-    find_header,
-)
+from offenseval.data.formats.header import ROWS_SEARCHED, Header, check_header, filled, find_header
+from offenseval.data.formats.records import as_cell
+from offenseval.data.formats.rows import Chunk
 from offenseval_features.exceptions import InputError
 
 logger = logging.getLogger(__name__)
@@ -41,37 +35,28 @@ def read_spreadsheet(
 ) -> Iterator[Chunk]:
     """Yield the rows of the sheet that holds the table."""
     data = stream.read(MAX_UNPACKED_BYTES + 1)
-    if len(data) > MAX_UNPACKED_BYTES or _unpacked_size(data) > MAX_UNPACKED_BYTES:
+    if sum(m.file_size for m in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
         raise InputError(
             f"{source} unpacks to over {MAX_UNPACKED_BYTES:,} bytes, the limit for a workbook. "
             "Save it as CSV."
         )
     try:
-        found = _choose_sheet(data, source, known, headless)
-        if found is None:
+        if (found := _choose_sheet(data, source, known, headless)) is None:
             return
         header, start, rest = found
         check_header(header, start, source)
         # A cell to the right of the header belongs to no column, so it cannot shift one.
         width = max(at + 1 for at, name in enumerate(header.names) if name)
         rows = enumerate(chain(start[header.skip :], rest), header.skip + 1)
-        clearer = Clearer(source)
-        yield Chunk.of([], [], header.names[:width])
+        yield Chunk.of({}, header.names[:width])
+        empty = [None if width == 1 else ""] * width
         while part := list(islice(rows, _ROWS_AT_ONCE)):
-            clearer.count("empty row(s)", [number for number, row in part if not filled(row)])
-            part = [(number, row) for number, row in part if filled(row)]
-            cells = [row + [""] * (width - len(row)) for _, row in part]
-            yield clearer.clear(Chunk.of(cells, [at for at, _ in part], header.names[:width]))
-        clearer.report()
+            cells = {at: [*row, *empty] if filled(row) else empty for at, row in part}
+            yield Chunk.of(cells, header.names[:width])
     except InputError:
         raise
     except (KeyError, ValueError, TypeError, IndexError, ParseError, OSError) as error:
         raise InputError(f"{source} is not an xlsx workbook ({error}). Save it as one.") from error
-
-
-def _unpacked_size(data: bytes) -> int:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return sum(member.file_size for member in archive.infolist())
 
 
 def _open(data: bytes, values: bool) -> Any:
@@ -114,25 +99,23 @@ def _rows(sheet: Any, data: bytes) -> Iterator[list[str]]:
             results = _open(data, values=True)[sheet.title].iter_rows(min_row=number)
         if results is not None:
             row = [
-                cell if result.value is None or result.data_type == "e" else result
-                for cell, result in zip(row, next(results), strict=True)
+                cell if new.data_type == "e" or (new.data_type, new.value) == ("n", None) else new
+                for cell, new in zip(row, next(results), strict=True)
             ]
         yield [_text(cell) for cell in row]
 
 
 def _text(cell: Any) -> str:
     value = cell.value
+    if cell.data_type == "f" and not isinstance(value, str):  # an array formula, or a data table
+        value = getattr(value, "text", None)
     if isinstance(value, str):
-        if "_x" not in value:
-            return value
-        return str(unescape(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, int) or (isinstance(value, float) and value % 1 == 0 and value < 1e15):
+        return as_cell(unescape(value)) if "_x" in value else value
+    if type(value) is int or (type(value) is float and value % 1 == 0 and value < 1e15):
         # An id such as 007 is stored as 7, with the format 000.
         zeros = cell.number_format if set(cell.number_format) == {"0"} else ""
         return str(int(value)).zfill(len(zeros))
-    return "" if value is None else str(value)
+    return as_cell(value) if value is None or isinstance(value, bool) else str(value)
 
 
 def write_spreadsheet(tables: Iterable[pa.Table], stream: IO[bytes], target: str) -> None:
@@ -142,8 +125,11 @@ def write_spreadsheet(tables: Iterable[pa.Table], stream: IO[bytes], target: str
     count = 0
 
     def cell(value: object) -> object:
-        if value is None or isinstance(value, int | float):
-            return value if value == value else None
+        if value is None or value != value:
+            return None
+        # A spreadsheet keeps 15 digits of a number, so a longer integer is stored as text.
+        if isinstance(value, float) or (isinstance(value, int) and abs(value) < 1e15):
+            return value
         text = _UNSTORABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", str(value))
         # Excel counts in UTF-16, where an emoji is two characters.
         if (length := len(text.encode("utf-16-le")) // 2) > MAX_CELL_LENGTH:

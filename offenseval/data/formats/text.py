@@ -1,7 +1,6 @@
 """Write columns as CSV, TSV, JSON or JSON Lines.
 
-`cells` says how a cell is written. For many rows, Arrow finds the few cells that need it and joins
-the rest. A few rows need no Arrow, so a short answer does not wait for it to load.
+In an Arrow column, Arrow finds the few cells that need escaping. Lists need no Arrow at all.
 """
 
 import re
@@ -16,8 +15,8 @@ from offenseval.data.formats.cells import FORMULA, csv_cell, csv_header, json_ce
 Columns = Mapping[str, Any]  # lists or Arrow arrays of one length
 
 FORMS = ("csv", "tsv", "json", "jsonl")
-_CSV_CARE = FORMULA + r'|[",;\t\r\n\x{feff}]'
-_JSON_CARE = r'["\\\p{Cc}\x{2028}-\x{202e}\x{2066}-\x{2069}]'
+_CSV_SPECIAL = FORMULA + r'|[",;\t\r\n\x{feff}]'
+_JSON_SPECIAL = r'["\\\p{Cc}\x{2028}-\x{202e}\x{2066}-\x{2069}]'
 
 
 def encode(chunks: Iterable[Columns], form: str, live: bool = False) -> Iterator[bytes]:
@@ -60,7 +59,7 @@ def _csv_rows(chunk: Columns, separator: str) -> bytes:
     pieces: list[Any] = []
     for name, values in chunk.items():
         cell = partial(_csv_value, is_post=names.key(name) in names.TEXT, alone=len(chunk) == 1)
-        pieces += [_cells(values, cell, _CSV_CARE + "|^$" * (len(chunk) == 1), ""), separator]
+        pieces += [_cells(values, cell, _CSV_SPECIAL + "|^$" * (len(chunk) == 1), ""), separator]
     return _join([*pieces[:-1], "\n"])
 
 
@@ -78,12 +77,12 @@ def _json_rows(chunk: Columns, end: str) -> bytes:
     pieces: list[Any] = []
     for at, (name, values) in enumerate(chunk.items()):
         opening = ", " if at else "{"
-        pieces += [f"{opening}{json_cell(name)}: ", _cells(values, json_cell, _JSON_CARE, '"')]
+        pieces += [f"{opening}{json_cell(name)}: ", _cells(values, json_cell, _JSON_SPECIAL, '"')]
     return _join([*pieces, "}" + end])
 
 
-def _cells(values: Any, cell: Callable[[Any], str], care: str, quote: str) -> Any:
-    """Apply `cell` to a column. To a string that `care` does not match, it only adds `quote`."""
+def _cells(values: Any, cell: Callable[[Any], str], pattern: str, quote: str) -> Any:
+    """Apply `cell` to a column. To a string that `pattern` does not match, it only adds `quote`."""
     if isinstance(values, list):
         return [cell(value) for value in values]
     import pyarrow as pa
@@ -92,7 +91,7 @@ def _cells(values: Any, cell: Callable[[Any], str], care: str, quote: str) -> An
     text = pa.large_string()
     values = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
     if pa.types.is_dictionary(values.type):
-        cells = _cells(values.dictionary, cell, care, quote).take(values.indices)
+        cells = _cells(values.dictionary, cell, pattern, quote).take(values.indices)
     elif pa.types.is_integer(values.type):
         cells = values.cast(text)
     elif pa.types.is_floating(values.type):
@@ -102,10 +101,10 @@ def _cells(values: Any, cell: Callable[[Any], str], care: str, quote: str) -> An
         if quote:
             mark, nothing = pa.scalar(quote, text), pa.scalar("", text)
             cells = pc.binary_join_element_wise(mark, values, mark, nothing)
-        special = pc.match_substring_regex(values, care).fill_null(False)
+        special = pc.match_substring_regex(values, pattern).fill_null(False)
         if special.true_count:
-            careful = [cell(value) for value in values.filter(special).to_pylist()]
-            cells = pc.replace_with_mask(cells, special, pa.array(careful, text))
+            escaped = [cell(value) for value in values.filter(special).to_pylist()]
+            cells = pc.replace_with_mask(cells, special, pa.array(escaped, text))
     else:
         cells = pa.array([cell(value) for value in values.to_pylist()], text)
     return cells.fill_null(cell(None))
