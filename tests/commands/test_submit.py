@@ -26,7 +26,8 @@ def folder(tmp_path, monkeypatch):
 
 
 def invoke(*arguments):
-    return CliRunner().invoke(submit.main, ["--test=test.tsv", "--output=a.zip", *arguments])
+    output = [] if "--output=a.csv" in arguments else ["--output=a.zip"]
+    return CliRunner().invoke(submit.main, ["--test=test.tsv", *output, *arguments])
 
 
 def submitted():

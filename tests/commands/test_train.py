@@ -19,7 +19,8 @@ def invoke(tmp_path, monkeypatch):
         for name, text in files.items():
             (tmp_path / f"{name}.csv").write_text(text)
         names = [f"{name}.csv" for name in files]
-        options = ["--groups=words,chars", "--output=m", "--format=json"]
+        options = ["--groups=words,chars", "--format=json"]
+        options += [] if any("--output" in str(given) for given in arguments) else ["--output=m"]
         return CliRunner().invoke(train.main, [*names, *options, *map(str, arguments)])
 
     return call
