@@ -61,7 +61,7 @@ def test_length_neither_hides_an_insult_nor_raises_an_alarm(times):
 
 
 def test_real_handles_and_links_score_as_their_placeholders():
-    real = "@big_dick_99 @Jo look at this https://example.com/stupid-idiot?x=1"
+    real = "@big_fan_99 @Jo look at this https://example.com/stupid-idiot?x=1"
     scores = offenseval.load().decision_function([real, "@USER @USER look at this URL"])
     assert scores[0] == scores[1]
 

@@ -61,6 +61,15 @@ def sieve_place(key: Any) -> tuple[Any, Any]:
     return slot >> 2 & (SIEVE_BYTES - 1), 1 << (slot & 3)
 
 
+def build_sieve(keys: Integers) -> Integers:
+    """Return a sieve with these keys' bits set: a Bloom filter with one hash function."""
+    sieve = np.zeros(SIEVE_BYTES, np.uint8)
+    places, bits = sieve_place(keys)
+    for bit in (1, 2, 4, 8):
+        sieve[places[bits == bit]] |= bit
+    return sieve
+
+
 def build_index(keys: Integers, values: Integers | None = None) -> Integers:
     """Return a table for `find`. Values default to positions; a repeated key keeps its first."""
     room = max(2 * len(keys), min(6 * len(keys), SPARSE_SLOTS))

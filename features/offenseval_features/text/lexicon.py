@@ -9,32 +9,36 @@ from typing import Any
 import numpy as np
 
 from offenseval_features.text.characters import CODE, GUISE_SHIFT, LETTER, TABLE_SIZE
-from offenseval_features.text.compiling import KEY_MASK
+from offenseval_features.text.compiling import KEY_MASK, multiply_add
 from offenseval_features.text.keys import (
     MULTIPLIER,
-    SIEVE_BYTES,
     Integers,
     Strings,
     as_lines,
     build_index,
+    build_sieve,
     extend,
     find_all,
     from_lines,
     pick,
-    sieve_place,
 )
 from offenseval_features.text.respell import (
     BY_FIRST,
     BY_LAST,
+    CONSONANTS,
+    MAX_COST_OF_SLIP,
     SKELETON,
+    VOWELS,
     WORD_BITS,
     Guesses,
+    neighbouring_keys,
     skeleton_of,
 )
 from offenseval_features.text.scan import MAX_WORD
 
 COST_STEPS = 8  # costs are stored in eighths of a nat
 COMMON_WORDS = 40_000  # only the commonest words are guessed behind a disguise
+VOWELLESS_WORDS = 12_000  # and fewer still from their consonants alone
 MAX_WORDS = 1_000_000
 MIN_COUNT = 2
 VOCABULARY_SHARE = 0.3  # of a word's frequency, the part that comes from its rank among the vectors
@@ -125,13 +129,12 @@ class Lexicon:
 
         letters = (entries[kept] >> GUISE_SHIFT & CODE).astype(np.int32)
         words = Strings(codes[kept], bounds)
-        keys, sieve = words.keys(), np.zeros(SIEVE_BYTES, np.uint8)
-        starts = np.concatenate([keys, *(so_far for _, so_far in words.prefix_keys())])
-        for marked, shift in ((starts, 0), (keys, WORD_BITS)):
-            places, bits = sieve_place(marked)
-            for bit in (1, 2, 4, 8):
-                sieve[places[bits == bit]] |= bit << shift
+        keys = words.keys()
+        starts = np.concatenate([so_far for _, so_far in words.prefix_keys()] or [keys])
+        sieve = build_sieve(starts) | build_sieve(keys) << WORD_BITS
         powers = np.cumprod([1] + [MULTIPLIER] * 2 * MAX_WORD) & KEY_MASK
+        frequent = np.count_nonzero(self.costs[members] < MAX_COST_OF_SLIP * COST_STEPS)
+        blanks = build_sieve(_blanked_keys(words, keys[:frequent], powers))
         families, following = self._families(letters, bounds, members)
         costs = self.costs.astype(np.float32) / COST_STEPS
         return Guesses(
@@ -144,6 +147,8 @@ class Lexicon:
             members,
             letters,
             bounds,
+            blanks,
+            neighbouring_keys(),
         )
 
     def _families(
@@ -152,12 +157,7 @@ class Lexicon:
         """Chain the members that share a skeleton, or a length and a first or last letter."""
         skeletons: Any = skeleton_of(letters.astype(np.int64))  # type: ignore[arg-type]
         firsts, sizes = bounds[:-1], np.diff(bounds) - 1
-        by_skeleton = np.full(len(members), SKELETON)
-        fresh = np.diff(skeletons, prepend=0) != 0
-        for position in range(sizes.max(initial=0)):
-            reach = np.flatnonzero(sizes > position)
-            reach = reach[fresh[firsts[reach] + position]]
-            by_skeleton[reach] = extend(by_skeleton[reach], skeletons[firsts[reach] + position])
+        by_skeleton = _keys_of(SKELETON, skeletons, np.diff(skeletons, prepend=0) != 0, bounds)
 
         in_order = np.arange(len(members))
         favour = np.full(len(self), len(self.starred))
@@ -175,4 +175,30 @@ class Lexicon:
             following[kind, order[:-1]] = np.where(is_head[1:], -1, order[1:])
             heads.append(order[is_head])
             head_keys.append(keys[heads[-1]])
+        # Of the words with the same consonants only the commonest is guessed: they need no chain.
+        few = bounds[: VOWELLESS_WORDS + 1]
+        consonants = ~np.isin(letters[: few[-1]], VOWELS)
+        consonants[few[:-1]] = True
+        head_keys.append(_keys_of(CONSONANTS, letters, consonants, few))
+        heads.append(in_order[:VOWELLESS_WORDS])
         return build_index(np.concatenate(head_keys), np.concatenate(heads)), following
+
+
+def _keys_of(seed: int, letters: Integers, counted: Integers, bounds: Integers) -> Integers:
+    """Return each word's key, made from a seed and those of its letters that are `counted`."""
+    firsts, sizes = bounds[:-1], np.diff(bounds) - 1
+    keys, longer = np.full(len(sizes), seed), np.arange(len(sizes))
+    for position in range(sizes.max(initial=0)):
+        longer = longer[sizes[longer] > position]
+        reach = longer[counted[firsts[longer] + position]]
+        keys[reach] = extend(keys[reach], letters[firsts[reach] + position])
+    return keys
+
+
+def _blanked_keys(words: Strings, keys: Integers, powers: Integers) -> Integers:
+    """Return the keys of the first words, which have `keys`, with each letter in turn set to 0."""
+    bounds = words.bounds[: len(keys) + 1]
+    owners = np.repeat(np.arange(len(keys)), np.diff(bounds))
+    to_end = bounds[1:][owners] - np.arange(len(owners)) - 2  # -1 at a line feed
+    letters = words.codes[: len(owners)]
+    return multiply_add(-letters, powers[to_end], keys[owners])[to_end >= 0]

@@ -6,28 +6,36 @@ The functions read the spelling from `plain`, in which each character is replace
 
 from typing import NamedTuple
 
-from offenseval_features.text.characters import LETTER, STAR, STROKE
+import numpy as np
+
+from offenseval_features.text.characters import STAR, STROKE
 from offenseval_features.text.compiling import Buffer, inline, multiply_add, step
 from offenseval_features.text.keys import extend, find, sieve_place
 
 NEVER = 1e6
-WORD_BITS = (
-    4  # a byte of the sieve has so many bits for the starts of words, then as many for words
-)
-SKELETON, BY_FIRST, BY_LAST = 1, 2, 3  # the kinds of family, and the seeds of their keys
+WORD_BITS = 4  # a byte of the sieve has four bits for the starts of words, then four for words
+# The kinds of family, and the seeds of their keys. A family's words share a skeleton, or a length
+# and a first or last letter, or their consonants.
+SKELETON, BY_FIRST, BY_LAST, CONSONANTS = 1, 2, 3, 4
 
 STRETCH = 4.5
 STRETCH_OF_DOUBLE = 2.0
 ONE_REPEAT = 2.0  # "assk" is less surely stretched than "assssk"
+FURTHER_STRETCH = 1.5  # whoever doubles one letter may well double the next
 SIMILAR_LETTER = 5.0
 SWAP = 6.0
 ADDED_LETTER = 7.5
-PER_WORD = 1.5  # for each word of several run together
-SKIPPED_SIGN = 2.5
-# A rare short word fits inside too many names, as "al" does in "Shital".
-MAX_COST_OF_SHORT = (0.0, 7.0, 8.5, 11.25)
+DROPPED_LETTER = 6.0
+KEY_BESIDE, KEY_ABOVE = 7.25, 9.0  # a neighbouring key in the same row, and in another
+NO_VOWELS = 4.5
+MAX_COST_OF_SLIP = 12.5  # of a word that is guessed behind a dropped letter or a wrong key
+KNOWN = 14.5  # the most that a word of the lexicon counts for as typed
+UNKNOWN = 10.0
+UNKNOWN_PER_LETTER = 2.0
 
-LETTER_I, LETTER_L, LETTER_U, LETTER_V = map(ord, "iluv")
+LETTER_A, LETTER_I, LETTER_L, LETTER_U, LETTER_V, LETTER_Z = map(ord, "ailuvz")
+KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+VOWELS = tuple(map(ord, "aeiou"))
 
 
 class Guesses(NamedTuple):
@@ -42,6 +50,15 @@ class Guesses(NamedTuple):
     members: Buffer  # member -> word
     letters: Buffer  # the members' guises, each ended by a line feed
     bounds: Buffer
+    blanks: Buffer  # a sieve of the words with one letter blanked out, as in "st_pid"
+    slips: Buffer  # see `neighbouring_keys`
+
+
+@inline
+def cost_as_typed(word: int, size: int, costs: Buffer) -> float:
+    """Return the cost of a spelling as it stands. `word` is its number in the lexicon, or -1."""
+    known = min(float(costs[word]), KNOWN)
+    return known if word >= 0 else UNKNOWN + UNKNOWN_PER_LETTER * size
 
 
 @inline
@@ -52,7 +69,8 @@ def skeleton_of(code: int) -> int:
 
 
 @inline
-def _letter(code: int) -> int:
+def letter_of(code: int) -> int:
+    """Read a stroke as an i."""
     return LETTER_I if code == STROKE else code
 
 
@@ -75,13 +93,17 @@ def by_skeleton(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]
     while member >= 0 and guesses.costs[guesses.members[member]] < best:
         first, end = guesses.bounds[member], guesses.bounds[member + 1] - 1
         cost, at, repeats = float(guesses.costs[guesses.members[member]]), first, 0
+        stretches = 0
         for place in range(size):
             typed = plain[place]
             if at < end and _fits(typed, guesses.letters[at]):
                 at, repeats = at + 1, 0
             elif at > first and _fits(typed, guesses.letters[at - 1]):
                 double = at > first + 1 and guesses.letters[at - 1] == guesses.letters[at - 2]
-                if repeats == 0:
+                stretches += repeats == 0
+                if stretches > 1:
+                    cost += FURTHER_STRETCH * (repeats == 0)
+                elif repeats == 0:
                     cost += STRETCH_OF_DOUBLE if double else STRETCH + ONE_REPEAT
                 elif repeats == 1 and not double:
                     cost -= ONE_REPEAT
@@ -117,8 +139,13 @@ def by_stars(plain: Buffer, size: int, tries: int, guesses: Guesses) -> tuple[in
 @inline
 def may_begin_word(key: int, guesses: Guesses) -> bool:
     """Say whether a common word may begin with these letters. A few that say yes do not."""
+    return _passes(guesses.sieve, key)
+
+
+@inline
+def _passes(sieve: Buffer, key: int) -> bool:
     place, bit = sieve_place(key)
-    return bool(guesses.sieve[place] & bit)
+    return bool(sieve[place] & bit)
 
 
 @inline
@@ -133,18 +160,18 @@ def by_edit(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]:
     """Swap two neighbours back ("fcuk"), or drop an added letter ("fuxck")."""
     whole = 0
     for place in range(size):
-        whole = extend(whole, _letter(plain[place]))
+        whole = extend(whole, letter_of(plain[place]))
     word, best, head = -1, NEVER, 0
     for place in range(size):
         # A key is a polynomial in its letters, so each edit is a small change to the whole.
-        letter, after = _letter(plain[place]), size - 1 - place
+        letter, after = letter_of(plain[place]), size - 1 - place
         longer = extend(head, letter)
         found = common_word(multiply_add(head - longer, guesses.powers[after], whole), guesses)
         if found >= 0 and guesses.costs[found] + ADDED_LETTER < best:
             word, best = found, guesses.costs[found] + ADDED_LETTER
         if after:
             change = guesses.powers[after] - guesses.powers[after - 1]
-            key = multiply_add(_letter(plain[place + 1]) - letter, change, whole)
+            key = multiply_add(letter_of(plain[place + 1]) - letter, change, whole)
             found = common_word(key, guesses)
             if found >= 0 and guesses.costs[found] + SWAP < best:
                 word, best = found, guesses.costs[found] + SWAP
@@ -153,46 +180,67 @@ def by_edit(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]:
 
 
 @step
-def by_parts(
-    plain: Buffer,
-    chars: Buffer,
-    cut: int,
-    size: int,
-    limit: float,
-    guesses: Guesses,
-    totals: Buffer,
-    path: Buffer,
-) -> float:
-    """Part words that were run together, by Viterbi's method, and return the cost.
+def by_consonants(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]:
+    """Put back the vowels of a word that has none after its first letter: "stpd", "idt"."""
+    key = extend(CONSONANTS, plain[0])
+    for place in range(1, size):
+        if plain[place] in VOWELS:
+            return -1, NEVER
+        key = extend(key, plain[place])
+    member = find(guesses.families, key)
+    if member < 0:
+        return -1, NEVER
+    word = guesses.members[member]
+    return word, guesses.costs[word] + NO_VOWELS
 
-    `path[end]` gets the start of the best part that ends there, and its word (-1 for a sign).
+
+@step
+def by_slip(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]:
+    """Put back a dropped letter ("stpid"), or correct a neighbouring key ("stupud").
+
+    The first letter is taken to be right, or too many names and foreign words would be respelt.
     """
-    for place in range(size + 1):
-        totals[place] = limit
-    totals[0] = 0.0
-    for start in range(size):
-        so_far = totals[start]
-        if so_far >= limit:
-            continue
-        skip = 0.0 if start and chars[cut + start] == chars[cut + start - 1] else SKIPPED_SIGN
-        if not chars[cut + start] & LETTER and so_far + skip < totals[start + 1]:
-            totals[start + 1] = so_far + skip
-            path[start + 1, 0], path[start + 1, 1] = start, -1
-        key = has_letter = 0
-        for end in range(start + 1, size + 1):
-            if plain[end - 1] == STAR and end > start + 1:
-                continue
-            key = extend(key, _letter(plain[end - 1]))
-            has_letter |= chars[cut + end - 1] & LETTER
-            if not may_begin_word(key, guesses):
-                break
-            word = common_word(key, guesses)
-            if word < 0 or not has_letter:
-                continue
-            cost = float(guesses.costs[word])
-            if end - start < len(MAX_COST_OF_SHORT) and cost > MAX_COST_OF_SHORT[end - start]:
-                continue
-            if so_far + cost + PER_WORD < totals[end]:
-                totals[end] = so_far + cost + PER_WORD
-                path[end, 0], path[end, 1] = start, word
-    return float(totals[size])
+    whole = 0
+    for place in range(size):
+        if not LETTER_A <= plain[place] <= LETTER_Z:
+            return -1, NEVER
+        whole = extend(whole, plain[place])
+    word, best, head = -1, NEVER, 0
+    for place in range(1, size + 1):
+        head = extend(head, plain[place - 1])
+        power = guesses.powers[size - place]
+        blanked = multiply_add(extend(head, 0) - head, power, whole)
+        if _passes(guesses.blanks, blanked):
+            for letter in range(LETTER_A, LETTER_Z + 1):
+                key = multiply_add(letter, power, blanked)
+                word, best = _cheaper(word, best, key, DROPPED_LETTER, guesses)
+        if place == size:
+            break
+        power = guesses.powers[size - place - 1]
+        blanked = multiply_add(-plain[place], power, whole)
+        if _passes(guesses.blanks, blanked):
+            for slip in range(guesses.slips.shape[1]):
+                key = multiply_add(guesses.slips[plain[place] - LETTER_A, slip], power, blanked)
+                word, best = _cheaper(
+                    word, best, key, KEY_BESIDE if slip < 2 else KEY_ABOVE, guesses
+                )
+    return word, best
+
+
+@inline
+def _cheaper(word: int, best: float, key: int, price: float, guesses: Guesses) -> tuple[int, float]:
+    """Return the word with this key and its cost at this price, if that beats the best so far."""
+    found = common_word(key, guesses)
+    if found >= 0 and guesses.costs[found] < min(best - price, MAX_COST_OF_SLIP):
+        return found, guesses.costs[found] + price
+    return word, best
+
+
+def neighbouring_keys() -> Buffer:
+    """Return, for each letter, the two keys beside it, then the two above and the two below."""
+    keys = np.zeros((26, 6), np.int64)
+    places = {(row, at): key for row, line in enumerate(KEYBOARD) for at, key in enumerate(line)}
+    for (row, column), key in places.items():
+        for slip, (down, right) in enumerate(((0, -1), (0, 1), (-1, 0), (-1, 1), (1, -1), (1, 0))):
+            keys[ord(key) - LETTER_A, slip] = ord(places.get((row + down, column + right), " "))
+    return keys

@@ -2,7 +2,6 @@
 
 from offenseval_features.text.characters import (
     CODE,
-    DIGIT,
     IGNORED,
     IN_WORD,
     LETTER,
@@ -20,7 +19,7 @@ from offenseval_features.text.compiling import INDEX, Buffer, inline, step
 from offenseval_features.text.keys import extend, key_of
 
 # The columns of a row of pieces or of tokens. CUT and SIZE place its characters in the buffer,
-# START and END place it in the batch's text, and WORD is its number in the lexicon, or -1.
+# START and END place it in the text, and WORD is its number in the lexicon, or -1.
 KEY, WORD, CUT, SIZE, START, END, FLAGS = range(7)
 COLUMNS = 7
 
@@ -37,12 +36,14 @@ HANDLE_CUT, HANDLE_SIZE, HANDLE_KEY = 0, 5, key_of("@user")
 LINK_CUT, LINK_SIZE, LINK_KEY = 5, 3, key_of("url")
 
 SPACE = ord(" ")
-AT, AMPERSAND, APOSTROPHE, COLON, DOT, HASH, SEMICOLON, SLASH, UNDERSCORE = map(ord, "@&':.#;/_")
+AT, APOSTROPHE, COLON, DOT, SLASH, UNDERSCORE = map(ord, "@':./_")
+LETTER_A, LETTER_Z, ZERO, NINE = map(ord, "az09")
 OPENING, CLOSING = map(ord, "()")
 MAX_ASIDE = 200  # characters between brackets
 SCHEMES = tuple(map(key_of, ("http", "https", "ftp")))
 DOMAINS = tuple(map(key_of, ("com", "org", "net", "edu", "gov")))
-ENTITIES = tuple(map(key_of, ("amp", "lt", "gt", "quot", "apos", "nbsp")))
+NEVER_IN_LINKS = tuple(map(ord, '"<>|`'))
+OPENERS, CLOSERS = tuple(map(ord, "([")), tuple(map(ord, ")]"))
 WWW = key_of("www")
 
 
@@ -69,13 +70,11 @@ def extend_by(key: int, chars: Buffer, cut: int, size: int) -> int:
 
 
 @step
-def scan(
-    text: Buffer, at: int, stop: int, table: Buffer, chars: Buffer, used: int, pieces: Buffer
-) -> tuple[int, int]:
-    """Fill `pieces` from `text[at:stop]`. Return their number, and how much of `chars` is used."""
-    count = 0
+def scan(text: Buffer, table: Buffer, chars: Buffer, used: int, pieces: Buffer) -> int:
+    """Fill `pieces` from a post, and `chars` from `used` on. Return the number of pieces."""
+    at, stop, count = 0, len(text), 0
     while at < stop:
-        entry = entry_of(table, text[at])
+        entry = entry_of(table, text[at & INDEX])
         start, cut = at, used
         if entry & SYMBOL:
             chars[used] = entry
@@ -86,7 +85,7 @@ def scan(
             count += 1
             continue
         if not entry & (IN_WORD | SEVERAL):
-            at = _past_entity(text, at, stop) if entry == AMPERSAND else at + 1
+            at += 1
             continue
 
         joiner = UNDERSCORE if entry & CODE == AT else -1
@@ -164,7 +163,7 @@ def scan(
         pieces[count, FLAGS] = flags
         count += 1
         at += at < stop and text[at & INDEX] == SPACE
-    return count, used
+    return count
 
 
 @step
@@ -194,24 +193,26 @@ def _is_closed(text: Buffer, at: int, stop: int) -> bool:
     return at < limit
 
 
+@inline
+def is_digit(code: int) -> bool:
+    """Say whether a character is an ASCII digit."""
+    return ZERO <= code <= NINE
+
+
+@inline
+def is_alphanumeric(code: int) -> bool:
+    """Say whether a character is an ASCII letter or digit."""
+    return LETTER_A <= code | 32 <= LETTER_Z or is_digit(code)
+
+
 @step
-def _label(text: Buffer, at: int, stop: int) -> tuple[int, int]:
-    """Return the end and the key of a short run of ASCII letters and digits."""
-    key, limit = 0, min(stop, at + MAX_WORD)
-    while at < limit and (97 <= text[at] | 32 <= 122 or 48 <= text[at] <= 57):
-        key = extend(key, text[at] | 32)
+def read_label(text: Buffer, at: int, stop: int, key: int) -> tuple[int, int]:
+    """Return the end of a short run of ASCII letters and digits, and `key` extended by them."""
+    limit = min(stop, at + MAX_WORD)
+    while at < limit and is_alphanumeric(text[at]):
+        key = extend(key, text[at] | 32)  # in lower case
         at += 1
     return at, key
-
-
-@step
-def _past_entity(text: Buffer, at: int, stop: int) -> int:
-    """Skip an ampersand, and the rest of an HTML entity such as `&amp;` or `&#8230;`."""
-    numeric = at + 2 < stop and text[at + 1] == HASH and 48 <= text[at + 2] <= 57
-    end, key = _label(text, at + 1 + numeric, stop)
-    if end < stop and text[end] == SEMICOLON and (numeric or key in ENTITIES):
-        return end + 1
-    return at + 1
 
 
 @step
@@ -227,26 +228,19 @@ def _past_link(text: Buffer, at: int, stop: int, key: int) -> int:
             if end + 2 >= stop or text[end] != DOT:
                 break
             dot = end
-            end, label = _label(text, dot + 1, stop)
+            end, label = read_label(text, dot + 1, stop, 0)
             has_path = end + 1 < stop and text[end] == SLASH and text[end + 1] > SPACE
-            found = label in DOMAINS or (has_path and end - dot == 3 and text[dot + 1] > 57)
+            found = label in DOMAINS or (has_path and end - dot == 3 and text[dot + 1] > NINE)
             if found or end == dot + 1:
                 break
         if not found:
             return at
         if end == stop or text[end] != SLASH:
             return end
-    while end < stop and SPACE < text[end] < 127:
+    depth = 0  # of brackets: a link's own are in pairs
+    while end < stop and SPACE < text[end] < 127 and text[end] not in NEVER_IN_LINKS:
+        depth += (text[end] in OPENERS) - (text[end] in CLOSERS)
+        if depth < 0:
+            break
         end += 1
     return end
-
-
-@inline
-def is_quantity(chars: Buffer, cut: int, size: int) -> bool:
-    """Tell a number, or one with a unit such as "45s", from a word in digits such as "a55"."""
-    digits = 0
-    while digits < size and (chars[cut + digits] & DIGIT or (digits == 0 and chars[cut] & MASK)):
-        digits += 1
-    if chars[cut] & MASK:
-        return digits == size and chars[cut] & CODE != AT
-    return digits == size or (digits >= 2 and size - digits <= 1)

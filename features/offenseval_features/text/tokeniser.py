@@ -1,6 +1,5 @@
 """The tokeniser that training and scoring share."""
 
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -10,17 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from offenseval_features.text.buffers import Reader, workspace
 from offenseval_features.text.characters import (
-    MAX_EXPANSION,
     character_table,
     is_sound,
     language_code,
     pack,
 )
 from offenseval_features.text.keys import MAX_VALUE, Integers, code_points, find, gather, key_of
+from offenseval_features.text.keywords import keyword_index
 from offenseval_features.text.lexicon import COST_STEPS, Lexicon
-from offenseval_features.text.resolve import Reader, Workspace, read_posts
-from offenseval_features.text.scan import COLUMNS, CUT, KEY, MAX_WORD, PLACEHOLDERS, SIZE, WORD
+from offenseval_features.text.resolve import read_posts
+from offenseval_features.text.scan import CUT, KEY, MAX_WORD, SIZE, WORD
 
 ARRAYS = ("characters", "lexicon", "costs", "starred")  # that `export` returns
 BATCH_CHARACTERS = 200_000  # the buffers of a batch stay in the processor's cache
@@ -30,8 +30,6 @@ MIN_STARRED = 3  # uses behind stars that make a word a favourite for them
 WIDE_VOCABULARY = 100_000
 RARE_COST, EVERYDAY_COST, FUNCTION_WORD_COST = 13.0, 10.25, 7.5  # nats
 UNKNOWN_NAME, UNKNOWN_NAME_COST = "@name", 12.0
-
-_per_thread = threading.local()
 
 
 class Batch(NamedTuple):
@@ -130,7 +128,8 @@ class Tokeniser:
             word, first = words[row], parts.words[ids[0]]
             phrase = common.cheaper(numbers[ids], FUNCTION_WORD_COST).any()
             # With a letter added, a word is too often another real one, as "asus" is.
-            misspelt = word[0] == first[0] and set(word) == set(first)
+            # So it is with a letter dropped, which the kernel weighs when it meets the word.
+            misspelt = word[0] == first[0] and set(word) == set(first) and len(word) >= len(first)
             kept[rare[row]] = not (misspelt if len(ids) == 1 else phrase or len(ids) > 2)
         return lexicon.only(kept)
 
@@ -188,7 +187,7 @@ class Tokeniser:
             bounds[1] = len(text)
         else:
             np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=bounds[1:])
-        space, offsets = _workspace(len(text)), np.empty(len(bounds), np.int64)
+        space, offsets = workspace(len(text)), np.empty(len(bounds), np.int64)
         count = read_posts(len(text), text, bounds, self._reader, space, offsets)
         return Batch(space.tokens[:count], offsets, space.chars)
 
@@ -197,7 +196,7 @@ class Tokeniser:
         lexicon = self.lexicon
         name = find(lexicon.index.data, key_of(UNKNOWN_NAME))
         guesses = lexicon.guesses(self.table)
-        return Reader(self.table, lexicon.index, guesses, len(lexicon) > 0, name)
+        return Reader(self.table, lexicon.index, keyword_index(), guesses, len(lexicon) > 0, name)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tokeniser, (self.table, self.lexicon)
@@ -250,23 +249,3 @@ def batches(texts: Sequence[str], characters: int = BATCH_CHARACTERS) -> Iterato
 def count_by_post(flags: Integers, offsets: Integers) -> Integers:
     """Return how many of each post's tokens are flagged."""
     return np.diff(np.append(0, np.cumsum(flags))[offsets])
-
-
-def _workspace(characters: int) -> Workspace:
-    """Return this thread's buffers, large enough for any text of that length."""
-    size = MAX_EXPANSION * characters + len(PLACEHOLDERS) + 1
-    space: Workspace | None = getattr(_per_thread, "space", None)
-    if space is None or len(space.chars) < size:
-        # Pages that are never written take no memory.
-        size += size // 4
-        longest = MAX_WORD + MAX_EXPANSION + 1
-        space = _per_thread.space = Workspace(
-            chars=np.empty(size, np.int64),
-            pieces=np.empty((size // MAX_EXPANSION, COLUMNS), np.int64),
-            tokens=np.empty((size, COLUMNS), np.int64),
-            plain=np.empty(longest, np.int64),
-            totals=np.empty(longest, np.float64),
-            path=np.empty((longest, 2), np.int64),
-        )
-        space.chars[: len(PLACEHOLDERS)] = code_points(PLACEHOLDERS)
-    return space

@@ -1,0 +1,123 @@
+"""Names and handles, in which rude letters mostly mean nothing."""
+
+from offenseval_features.text.buffers import Reader, Workspace
+from offenseval_features.text.characters import ODD, guise_of
+from offenseval_features.text.compiling import Buffer, inline, step
+from offenseval_features.text.compounds import (
+    BEGIN,
+    PART,
+    SKIPPED,
+    by_capitals,
+    by_parts,
+    count_parts,
+    put_parts,
+    roles_of_part,
+)
+from offenseval_features.text.keys import extend, find
+from offenseval_features.text.keywords import ABUSIVE, NAME_ENDING, PROPER_NAME, RUDE_NAME, roles_of
+from offenseval_features.text.respell import common_word
+from offenseval_features.text.scan import (
+    CUT,
+    DOT,
+    END,
+    FLAGS,
+    HANDLE_CUT,
+    HANDLE_KEY,
+    HANDLE_SIZE,
+    KEY,
+    NAME,
+    SIZE,
+    SPACE,
+    START,
+    WORD,
+    put,
+)
+
+MAX_NAME = 12  # letters
+MAX_COST_BEHIND_AT = 11.0  # nats
+
+
+@inline
+def is_name(text: Buffer, piece: int, total: int, reader: Reader, pieces: Buffer) -> bool:
+    """Say whether a capitalised piece is an unknown name, or the "Dick" of "Dick Van Dyke"."""
+    if pieces[piece, WORD] < 0:
+        return bool(pieces[piece, SIZE] <= MAX_NAME and not pieces[piece, FLAGS] & ODD)
+    if not roles_of(reader.keywords, pieces[piece, KEY]) & RUDE_NAME:
+        return False
+    return _has_name_beside(text, piece, -1, total, reader.keywords, pieces) or _has_name_beside(
+        text, piece, 1, total, reader.keywords, pieces
+    )
+
+
+@step
+def _has_name_beside(
+    text: Buffer, piece: int, side: int, total: int, keywords: Buffer, pieces: Buffer
+) -> bool:
+    """Say whether the word before (-1) or after (1) a piece, past any initials, is a name."""
+    for other in (piece + side, piece + 2 * side, piece + 3 * side):
+        if not (0 <= other < total and pieces[other, FLAGS] & NAME):
+            break
+        left = min(other, other - side)
+        # A dot may follow an initial or a title, but otherwise ends the sentence.
+        gap = pieces[left, END] + (text[pieces[left, END]] == DOT and pieces[left, SIZE] <= 3)
+        if pieces[left + 1, START] != gap + 1 or text[gap] != SPACE:
+            break
+        if pieces[other, SIZE] > 1:
+            roles = roles_of(keywords, pieces[other, KEY])
+            return roles & (PROPER_NAME | ABUSIVE | RUDE_NAME) == PROPER_NAME
+    return False
+
+
+@inline
+def splits_like_name(size: int, plain: Buffer, path: Buffer, keywords: Buffer) -> bool:
+    """Say whether the words of `path` may well be one name, as in "Dickson" and "Ashit"."""
+    last = path[size, BEGIN]
+    return bool(
+        size - last <= 2
+        or (last <= 2 and count_parts(size, path) == 2)
+        or roles_of_part(plain, size, path, keywords) & NAME_ENDING
+    )
+
+
+@step
+def read_handle(text: Buffer, piece: int, reader: Reader, space: Workspace, count: int) -> int:
+    """Write the words of a handle that is abusive, or is a word. Return the new count of tokens."""
+    pieces, plain, guesses, path = space.pieces, space.plain, reader.guesses, space.path
+    cut, size = pieces[piece, CUT], pieces[piece, SIZE]
+    start, end = pieces[piece, START], pieces[piece, END]
+
+    # The @ may stand for an a: "@sshole".
+    key = 0
+    for place in range(size):
+        key = extend(key, guise_of(space.chars[cut + place]))
+    word = common_word(key, guesses)
+    if word >= 0 and guesses.costs[word] < MAX_COST_BEHIND_AT:
+        put(space.tokens, count, -1, word, 0, 0, start, end)
+        return count + 1
+
+    cut, size = cut + 1, size - 1
+    for place in range(size):
+        plain[place] = guise_of(space.chars[cut + place])
+    cost = by_capitals(space.chars, cut, size, reader.known, guesses.costs, path)
+    if not _is_abusive(size, plain, path, reader.keywords):
+        if by_parts(plain, space.chars, cut, size, cost, guesses, space.totals, path) >= cost:
+            return count
+        if not _is_abusive(size, plain, path, reader.keywords):
+            return count
+    user = find(reader.known, HANDLE_KEY)
+    put(space.tokens, count, HANDLE_KEY, user, HANDLE_CUT, HANDLE_SIZE, start, start + 1)
+    return put_parts(text, start + 1, end, cut, size, reader, space, count + 1)
+
+
+@step
+def _is_abusive(size: int, plain: Buffer, path: Buffer, keywords: Buffer) -> bool:
+    """Say whether `path` has an abusive word, other than a name that stands with another name."""
+    rude_name = other_name = False
+    while size > 0:
+        roles = roles_of_part(plain, size, path, keywords) if path[size, PART] != SKIPPED else 0
+        if roles & ABUSIVE and not roles & RUDE_NAME:
+            return True
+        rude_name |= roles & ABUSIVE != 0
+        other_name |= roles & (PROPER_NAME | NAME_ENDING) != 0 and not roles & ABUSIVE
+        size = path[size, BEGIN]
+    return rude_name and not other_name
