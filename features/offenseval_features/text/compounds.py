@@ -32,6 +32,7 @@ BEGIN, PART, POSITION = range(3)  # the columns of `path`: PART is a word's numb
 UNKNOWN_PART, SKIPPED = -1, -2
 
 # Costs in nats, as in `respell`.
+RUN_TOGETHER = 3.0
 PER_WORD = 1.5
 MAX_COST_OF_LINKING = 6.0  # words as common as "my" and "the" are spared that price
 LAST_LETTER = 6.0  # few phrases end in "a" or "I", and many names do

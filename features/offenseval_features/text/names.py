@@ -6,6 +6,7 @@ from offenseval_features.text.compiling import Buffer, inline, step
 from offenseval_features.text.compounds import (
     BEGIN,
     PART,
+    RUN_TOGETHER,
     SKIPPED,
     by_capitals,
     by_parts,
@@ -100,7 +101,8 @@ def read_handle(text: Buffer, piece: int, reader: Reader, space: Workspace, coun
         plain[place] = guise_of(space.chars[cut + place])
     cost = by_capitals(space.chars, cut, size, reader.known, guesses.costs, path)
     if not _is_abusive(size, plain, path, reader.keywords):
-        if by_parts(plain, space.chars, cut, size, cost, guesses, space.totals, path) >= cost:
+        bound = cost - RUN_TOGETHER
+        if by_parts(plain, space.chars, cut, size, bound, guesses, space.totals, path) >= bound:
             return count
         if not _is_abusive(size, plain, path, reader.keywords):
             return count

@@ -4,7 +4,13 @@ from offenseval_features.text.buffers import Reader, Workspace
 from offenseval_features.text.characters import CODE, DIGIT, LETTER, ODD, STAR, UPPER, guise_of
 from offenseval_features.text.codes import is_hexadecimal, is_quantity
 from offenseval_features.text.compiling import INDEX, Buffer, inline, step
-from offenseval_features.text.compounds import by_capitals, by_parts, count_parts, put_parts
+from offenseval_features.text.compounds import (
+    RUN_TOGETHER,
+    by_capitals,
+    by_parts,
+    count_parts,
+    put_parts,
+)
 from offenseval_features.text.keys import extend, find
 from offenseval_features.text.names import splits_like_name
 from offenseval_features.text.respell import (
@@ -35,7 +41,6 @@ NAME_DISCOUNT_OF_TWO = 6.0  # many names are two words: "Dickson"
 CONVINCING = 15.0  # a respelling this cheap ends the search
 GUISE = 2.0  # for any digits, signs or look-alike letters
 PER_DIGIT = 1.0  # more for each digit among the letters, if the word has a second disguise too
-RUN_TOGETHER = 3.0
 STRAY_SIGNS = 5.0
 CLEAR_PART = 11.0  # words this cheap on average, split at capitals, end the search
 RARE = 12.0  # a known word that costs more may be a misspelling which the lexicon picked up
