@@ -1,7 +1,6 @@
 """Download OLID and the 2020 paper's development sets from pinned public copies."""
 
 import hashlib
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,12 +87,18 @@ def _checksum(path: Path) -> str:
 
 
 def _get(url: str, path: Path, folder: Path) -> None:
-    from pooch import HTTPDownloader
-    from requests import RequestException
+    import requests
+    from requests.adapters import HTTPAdapter, Retry
 
+    retry = Retry(2, backoff_factor=0.3, status_forcelist=(429, 500, 502, 503, 504))
+    retry.raise_on_status = retry.respect_retry_after_header = False
     try:
-        HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=30)(url, str(path), None)
-    except RequestException as error:
+        with requests.Session() as session:
+            session.mount(url, HTTPAdapter(max_retries=retry))
+            response = session.get(url, timeout=30)
+        response.raise_for_status()
+        path.write_bytes(response.content)
+    except requests.RequestException as error:
         status = None if error.response is None else error.response.status_code
         reason = f"the server answered {status}" if status else "no connection"
         raise InputError(

@@ -52,6 +52,12 @@ def test_fetched_data_is_found_by_studies_and_fetched_once(server, served):
     assert server[1]("olid").exit_code == 0
 
 
+def test_a_busy_server_is_asked_again(server, served, monkeypatch):
+    answers = [lambda request: request.send_error(503), SimpleHTTPRequestHandler.do_GET]
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", lambda request: answers.pop(0)(request))
+    assert (server[1]("olid").exit_code, answers) == (0, [])
+
+
 def test_a_damaged_copy_in_the_cache_is_replaced(server, served, tmp_path):
     server[1]("olid")
     (path := tmp_path / "cache/data/olid" / NAME).write_bytes(CONTENT[:-5])

@@ -1,3 +1,4 @@
+import _thread
 import asyncio
 import hashlib
 import io
@@ -40,7 +41,13 @@ TOY = Pipeline("toy", "1.0", hashlib.sha256(ARCHIVE).hexdigest())
 
 
 @pytest.fixture
-def channel(tmp_path, monkeypatch):
+def faults():
+    """What the server does to each request for the archive in turn, in place of answering it."""
+    return []
+
+
+@pytest.fixture
+def channel(tmp_path, monkeypatch, faults):
     """A channel on loopback that has the toy pipeline. Yields its folder of packages."""
     monkeypatch.setenv("OFFENSEVAL_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -50,7 +57,14 @@ def channel(tmp_path, monkeypatch):
     build = {"name": "spacy-model-toy", "version": "1.0", "build": "pyhd8ed1ab_0"}
     build |= {"build_number": 0, "depends": [], "size": len(ARCHIVE)}
     (noarch / "repodata.json").write_text(json.dumps({"packages.conda": {TOY.archive: build}}))
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    monkeypatch.setattr(pretrained, "STALL_SECONDS", 3)
+
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            (faults.pop(0) if faults and self.path.endswith(".conda") else answer)(self)
+
+    answer = SimpleHTTPRequestHandler.do_GET
+    handler = partial(Handler, directory=tmp_path / "site")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as http:
         threading.Thread(target=http.serve_forever, args=(0.01,)).start()
         monkeypatch.setattr(pretrained, "CHANNEL", f"http://127.0.0.1:{http.server_port}/channel")
@@ -62,6 +76,40 @@ def test_a_pipeline_is_downloaded_once(channel):
     assert (pipeline_folder(TOY) / "meta.json").read_bytes() == b"weights"
     (channel / TOY.archive).unlink()
     assert (pipeline_folder(TOY) / "meta.json").read_bytes() == b"weights"
+
+
+def overloaded(request):
+    request.send_error(503)
+
+
+def cut_short(request):
+    request.send_response(200)
+    request.send_header("Content-Length", len(ARCHIVE))
+    request.end_headers()
+    request.wfile.write(ARCHIVE[:10])
+
+
+def stalled(request):
+    cut_short(request)
+    request.rfile.read()  # until the client hangs up
+
+
+@pytest.mark.parametrize("fault", [overloaded, cut_short, stalled])
+def test_a_download_that_fails_is_tried_again(channel, faults, monkeypatch, fault):
+    monkeypatch.setattr(pretrained, "STALL_SECONDS", 1)
+    faults.append(fault)
+    assert (pipeline_folder(TOY) / "meta.json").read_bytes() == b"weights"
+    assert not faults
+
+
+def test_ctrl_c_ends_a_download_and_its_connection(channel, faults, tmp_path, monkeypatch):
+    monkeypatch.setattr(pretrained, "STALL_SECONDS", 1000)
+    hung_up = threading.Event()
+    faults.append(lambda request: (_thread.interrupt_main(), stalled(request), hung_up.set()))
+    with pytest.raises(KeyboardInterrupt):
+        pipeline_folder(TOY)
+    assert hung_up.wait(60)
+    assert not list((tmp_path / "cache").rglob(".partial-*"))
 
 
 def test_a_download_works_inside_a_running_event_loop(channel):

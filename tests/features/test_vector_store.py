@@ -1,6 +1,7 @@
 import gzip
 import os
 import pickle
+import re
 import subprocess
 import sys
 import zipfile
@@ -40,6 +41,9 @@ def save(tmp_path, monkeypatch):
         ("windows.txt", b"\xef\xbb\xbf" + GLOVE.replace(b"\n", b"\r\n")),
         ("glove.txt.gz", gzip.compress(GLOVE)),
         ("fasttext.vec", b"8 3\n" + GLOVE.replace(b"\n", b" \n")),
+        ("tabs.txt", re.sub(rb"(?m)^(\S+) ", rb"\1\t", GLOVE)),
+        ("all-tabs.vec", b"8 3\n" + GLOVE.replace(b" ", b"\t")),
+        ("blank-lines.txt", GLOVE.replace(b"\n", b"\n\n", 1) + b"\n"),
         ("word2vec.bin", BINARY),
         ("binary-without-an-ending", BINARY),
         ("repeated.txt", GLOVE + b"the 9 9 9\n"),
@@ -49,6 +53,10 @@ def test_every_format_gives_the_same_vectors(save, name, content):
     store = load_vectors(save(content, name))
     assert store.words == WORDS
     np.testing.assert_array_equal(store.matrix, MATRIX)
+
+
+def test_a_word_may_hold_spaces(save):
+    assert load_vectors(save(GLOVE + b". . . 1 2 3\n")).words[-1] == ". . ."
 
 
 def test_a_fasttext_model_gives_its_words_vectors(save, tmp_path):
@@ -94,6 +102,10 @@ def test_a_store_pickles_by_its_source_and_so_opens_in_another_cache(save, tmp_p
         b"",
         b"id,text\n1,hello\n",
         GLOVE + b"short 1\n",
+        GLOVE + b"short 1\n" + GLOVE,
+        GLOVE + b"long 1 2 3 4\n",
+        b"7 3\n" + GLOVE,
+        "déjà 1 2 3\n".encode("cp1252"),
         b"a 1 nan 3\n",
         BINARY[:-9],
         b"9 3\n" + GLOVE,

@@ -1,20 +1,43 @@
 """Where torch computes, at what precision, and from what seed."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 
+from offenseval_features.exceptions import InputError
 from offenseval_features.workers import jobs
 
 
 def device() -> torch.device:
-    """Return the GPU if there is one, or else the CPU."""
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    """Return the device that `OFFENSEVAL_DEVICE` names, or else a CUDA GPU, or else the CPU.
+
+    Other accelerators, such as Apple's `mps`, are untested, and are used only if named.
+    """
+    name = os.environ.get("OFFENSEVAL_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")
+    return _usable(name)
+
+
+@cache
+def _usable(name: str) -> torch.device:
+    try:
+        torch.empty(0, device=name)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(
+            f"torch cannot use the device {name!r}. Set OFFENSEVAL_DEVICE to cpu, or to a GPU "
+            "that this computer has, such as cuda:0 or mps."
+        ) from error
+    return torch.device(name)
 
 
 def threads() -> int:
     """Return the cores that `--jobs` allows, or fewer if `OMP_NUM_THREADS` says so."""
+    # On macOS, torch and LightGBM each load an OpenMP runtime, and their worker threads crash.
+    if sys.platform == "darwin" and "lightgbm" in sys.modules:
+        return 1
     return min(jobs(), torch.get_num_threads())
 
 

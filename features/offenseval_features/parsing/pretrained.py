@@ -4,18 +4,19 @@ import hashlib
 import logging
 import shutil
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from offenseval_features.exceptions import InputError
-from offenseval_features.storage import PARTIAL_PREFIX, cache_folder, cached
+from offenseval_features.storage import cache_folder, cached, scratch_folder
 
 CHANNEL = "conda-forge"
+ATTEMPTS = 3
+STALL_SECONDS = 30.0  # without a byte, after which an attempt fails; a slow line may take hours
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +84,7 @@ def unpacked(pipeline: Pipeline) -> Iterator[Path]:
     from rattler.package_streaming import extract
 
     supplied = cache_folder("downloads") / pipeline.archive
-    with TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=supplied.parent) as scratch:
+    with scratch_folder(supplied.parent) as scratch:
         archive = supplied if supplied.exists() else Path(scratch, pipeline.archive)
         if archive != supplied:
             _download(pipeline, archive, supplied)
@@ -116,13 +117,20 @@ def _download(pipeline: Pipeline, archive: Path, supplied: Path) -> None:
     from rattler.exceptions import GatewayError
 
     log.info("Downloading spaCy's %s, once.", pipeline.label)
+    # A thread of its own, because a notebook already runs an event loop in this one.
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(_fetch(pipeline, archive))
     try:
-        # A thread of its own, because a notebook already runs an event loop in this one.
-        thread = ThreadPoolExecutor(1)
-        with archive.open("wb") as file:
-            thread.submit(asyncio.run, _stream(pipeline, file)).result()
+        with closing(loop), ThreadPoolExecutor(1) as thread:
+            try:
+                future = thread.submit(loop.run_until_complete, task)
+                while wait([future], 0.2).not_done:  # on Windows, Ctrl-C ends no endless wait
+                    pass
+            finally:
+                loop.call_soon_threadsafe(task.cancel)
+        future.result()
     except (GatewayError, LookupError, OSError, RuntimeError) as error:
-        reason = str(error).splitlines()[0].rstrip(".")
+        reason = (str(error) or "the server stopped answering").splitlines()[0].rstrip(".")
         raise InputError(
             f"spaCy's {pipeline.label} is not in the cache and could not be downloaded "
             f"({reason}). Run `offenseval fetch` when online, or get {pipeline.archive} from "
@@ -130,17 +138,45 @@ def _download(pipeline: Pipeline, archive: Path, supplied: Path) -> None:
         ) from error
 
 
-async def _stream(pipeline: Pipeline, file: BinaryIO) -> None:
-    from rattler import Client, Gateway
-    from rattler.package_streaming import download_to_writer
-    from tqdm import tqdm
+async def _fetch(pipeline: Pipeline, archive: Path) -> None:
+    import asyncio
+
+    from rattler import Gateway
 
     wanted = f"spacy-model-{pipeline.name} =={pipeline.version}"
-    gateway = Gateway(cache_dir=cache_folder("downloads", "index"))
-    found = await gateway.query([CHANNEL], ["noarch"], [wanted], recursive=False)
+    gateway = Gateway(cache_dir=cache_folder("downloads", "index"))  # it retries by itself
+    query = gateway.query([CHANNEL], ["noarch"], [wanted], recursive=False)
+    found = await asyncio.wait_for(query, ATTEMPTS * STALL_SECONDS)
     builds = [build for source in found for build in source if build.file_name == pipeline.archive]
     if not builds:
         raise LookupError("the channel does not list it")
-    size = builds[0].size
-    with tqdm.wrapattr(file, "write", size, desc=pipeline.label, leave=False, disable=None) as bar:
-        await download_to_writer(Client(), builds[0].url, bar)
+    for attempt in range(1, ATTEMPTS + 1):
+        try:
+            with archive.open("wb", buffering=0) as file:
+                return await _stream(builds[0].url, builds[0].size, pipeline.label, file)
+        except (OSError, RuntimeError):
+            if attempt == ATTEMPTS:
+                raise
+            await asyncio.sleep(attempt * STALL_SECONDS / 60)
+
+
+async def _stream(url: str, size: int | None, label: str, file: BinaryIO) -> None:
+    """Download `url` to `file`. rattler's own timeout would limit the whole transfer."""
+    import asyncio
+
+    from rattler import Client
+    from rattler.package_streaming import download_to_writer
+    from tqdm import tqdm
+
+    with tqdm.wrapattr(file, "write", size, desc=label, leave=False, disable=None) as bar:
+        transfer = asyncio.ensure_future(download_to_writer(Client(), url, bar))
+        try:
+            while not transfer.done():
+                before = file.tell()
+                await asyncio.wait([transfer], timeout=STALL_SECONDS)
+                if not transfer.done() and file.tell() == before:
+                    raise TimeoutError
+        finally:
+            transfer.cancel()
+            await asyncio.wait([transfer])
+        transfer.result()
