@@ -35,15 +35,21 @@ def run(
     from offenseval.data.discretise import read_filter
     from offenseval.data.tasks import get_task
     from offenseval.report.folder import check_folder
-    from offenseval.study.ablation import ablate, plan_ablation
+    from offenseval.study.ablation import ablate
     from offenseval.study.options import StudyOptions
 
     task = get_task(task).name
     if output is not None:
         check_folder(output)
-    plan = plan_ablation(groups, base)
     return ablate(
-        StudyOptions(**shared), task, plan, threshold, read_filter(filter, task), folds, output
+        StudyOptions(**shared),
+        task,
+        groups,
+        base,
+        threshold,
+        read_filter(filter, task),
+        folds,
+        output,
     )
 
 

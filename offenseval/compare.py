@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from offenseval.cli import options
+from offenseval.cli import options, study
 from offenseval.cli.command import command
 from offenseval.neural.methods import METHODS, Settings
 from offenseval_features.exceptions import InputError
@@ -51,6 +51,7 @@ def run(
     """
     from offenseval.data.posts import read_posts
     from offenseval.folds import make_folds
+    from offenseval.languages import language_of
     from offenseval.neural.comparison import Comparison
     from offenseval.neural.cross_validation import CrossValidation, check_methods
     from offenseval.report.folder import check_folder
@@ -73,6 +74,7 @@ def run(
             "with offenseval threshold --write FILE."
         )
     posts = posts.reset_index(drop=True)
+    chosen = replace(chosen, language=language_of(posts["text"], chosen.language))
     parts = make_folds(posts, folds or FOLDS, split, scatter_repeats, chosen.seed)
     comparison = Comparison(
         posts, list(CrossValidation(posts, parts, chosen).run(names, first)), chosen.seed
@@ -149,6 +151,7 @@ def _report(
     help="Let a repeated post be in both training and test parts, as the paper does.",
 )
 @options.vectors
+@study.language
 @click.option(
     "--longest-ngram",
     type=click.IntRange(1, 8),

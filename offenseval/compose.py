@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from offenseval.cli import options
+from offenseval.cli import options, study
 from offenseval.cli.command import command
 from offenseval_features.exceptions import InputError
 
@@ -27,9 +27,11 @@ def run(
     text_column: str | None = None,
     label_column: str | None = None,
     seed: int = 0,
+    language: str | None = None,
 ) -> pd.DataFrame:
     """Return each word's `top` nearest known words or, for `input`, its unknown words by label."""
     from offenseval.data.posts import iter_posts
+    from offenseval.languages import language_of, require_suited_vectors
     from offenseval.neural.unknown import neighbours, unknown_words
     from offenseval_features.composer.known import KnownWords
     from offenseval_features.text.posts import as_texts
@@ -38,9 +40,11 @@ def run(
     if bool(asked) == (input is not None):
         raise InputError("Give either words or --input FILE, as in: offenseval compose w0m3n")
     if input is None:
+        require_suited_vectors("compose", vectors, language_of([], language), "--vectors")
         return neighbours(asked, KnownWords(str(vectors), composer, seed), top)
     chunks = iter_posts(input, text_column=text_column, label_column=label_column)
     first = next(chunks)  # a faulty file is refused before the vectors are downloaded
+    require_suited_vectors("compose", vectors, language_of(first["text"], language), "--vectors")
     return unknown_words(chain([first], chunks), KnownWords(str(vectors), composer, seed), top)
 
 
@@ -48,6 +52,7 @@ def run(
 @click.argument("words", nargs=-1)
 @click.option("--input", type=options.FILE, help="Count the unknown words of these posts instead.")
 @options.vectors
+@study.language
 @click.option(
     "--composer",
     type=click.Choice(["snapping", "cnn", "lstm"]),

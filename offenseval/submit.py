@@ -81,7 +81,9 @@ def run(
         given.refuse_training(groups=groups, threshold=threshold, filter=filter, dev=given.dev)
         if model is None:
             logger.info("There is no training data, so the shipped model labels the posts.")
-        labels = load(model, task).predict(posts["text"])
+        stored = load(model, task)
+        given.require_model_language(stored, posts, test)
+        labels = stored.predict(posts["text"])
         system = str(model or "the shipped model")
     write_submission(Path(output), posts, labels, task)
     logger.info(f"Wrote and checked {output}: each of {len(posts):,} ids once, with legal labels.")

@@ -43,7 +43,7 @@ def run(
     from offenseval.data.discretise import read_filter
     from offenseval.data.output import check_output
     from offenseval.report.folder import check_folder
-    from offenseval.study.options import PAPER_GROUPS, StudyOptions, expand
+    from offenseval.study.options import StudyOptions, expand
     from offenseval.study.thresholds import Sweep, choose_tasks, report
 
     if strategy not in STRATEGIES:
@@ -64,7 +64,7 @@ def run(
     if write is not None:
         check_output(write, sweeps[0].paths)
     for sweep in sweeps:
-        sweep.run(given, expand(groups) or PAPER_GROUPS)
+        sweep.run(given, expand(groups))
     if output is not None:
         report(output, given, sweeps)
     if write is not None:

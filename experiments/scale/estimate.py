@@ -48,7 +48,8 @@ def stages(data):
 
     def handing_out(size):
         with patch(
-            "offenseval_features.parsing.parse_cache.parse_posts", lambda own: [PARSE] * len(own)
+            "offenseval_features.parsing.parse_cache.parse_posts",
+            lambda own, language: [PARSE] * len(own),
         ):
             parsing(size)
 

@@ -22,6 +22,11 @@ folds = click.option(
     metavar="K",
     help="Cross-validate on gold labels, in place of a development set.",
 )
+language = click.option(
+    "--language",
+    metavar="CODE",
+    help="The posts' language, such as da or de, for its rules and the groups that suit it.",
+)
 _SHARED = (
     options.data,
     options.train,
@@ -38,6 +43,7 @@ _SHARED = (
         metavar="FILE",
         help='The same for the group word2vec; "posts" trains them on the training posts.',
     ),
+    language,
     options.seed,
     options.jobs,
     options.scheduler,

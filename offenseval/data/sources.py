@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -31,20 +31,35 @@ Supervision = Literal["any", "confidences", "gold"]
 
 @dataclass(frozen=True)
 class PostSet:
-    """Posts, what to call them, and the files that they came from."""
+    """Posts, what to call them, the files that they came from, and their language's code."""
 
     name: str
     posts: pd.DataFrame
     paths: tuple[Path, ...]
+    language: str = "en"
 
     @property
     def is_sample(self) -> bool:
         return self.paths[0].parent == SAMPLE_FOLDER
 
+    @property
+    def is_official(self) -> bool:
+        """Whether these are the training posts that the official held-out sets belong with."""
+        names = [dataset.posts for dataset in (official.OLID, *official.SOLID.values())]
+        return self.language == "en" and self.paths[0].name.lower().removesuffix(".gz") in names
+
 
 @dataclass(frozen=True)
 class Sources:
-    """Where a study's posts come from: the options `--data`, `--train`, `--dev` and `--sample`."""
+    """Where a study's posts come from.
+
+    Parameters
+    ----------
+    data : a folder to search for the official files.
+    train, dev : a file of training posts, and one of development posts with gold labels.
+    sample, seed : train on so many posts, drawn with this seed.
+    text_column, label_column : the columns of `train` and `dev`, if their names are unusual.
+    """
 
     data: Path | str | None = None
     train: Path | str | None = None
@@ -77,8 +92,8 @@ class Sources:
     ) -> PostSet:
         """Return the training set, or else the bundled sample, and note which it is.
 
-        The posts of `without` are removed, and so are those of every development and test set at
-        hand, whichever task it serves.
+        The posts of `without` are removed, and so are those of `dev`. SOLID and OLID also lose
+        those of every official development and test set at hand, whichever task it serves.
         """
         name, path = self.training_file(task, needs) or self._sample(task, needs)
         posts = read_posts(
@@ -102,11 +117,16 @@ class Sources:
         logger.info(f"Task {task.upper()}: training on {name}{where}, {len(posts):,} posts{drawn}.")
         if name == SAMPLE:
             logger.info(f"The sample is small and model-written: it shows the method. {REAL_DATA}")
-        held_out = [*without, *self._held_out(task, path)]
-        return PostSet(name, remove_held_out(posts, held_out), (path,))
+        found = PostSet(name, posts, (path,), self.language_of(posts))
+        held_out = [*without, *self._held_out(task, found)]
+        return replace(found, posts=remove_held_out(posts, held_out))
+
+    def language_of(self, posts: pd.DataFrame) -> str:
+        """Return the code of the training posts' language, which the studies' options work out."""
+        return "en"
 
     def development(self, task: str, training: PostSet) -> PostSet | None:
-        """Return `dev`, else the sample's own split or the paper's set, else None.
+        """Return `dev`, else the sample's own split, else the paper's set for SOLID and OLID.
 
         A `dev` of ids and labels alone takes its texts from the training file.
         """
@@ -116,7 +136,7 @@ class Sources:
         if training.is_sample:
             path = SAMPLE_FOLDER / "development.tsv"
             return PostSet("the sample's development split", read_posts(path, task=task), (path,))
-        if task in official.DEVELOPMENT:
+        if task in official.DEVELOPMENT and training.is_official:
             return self.labelled(official.DEVELOPMENT[task], task)
         return None
 
@@ -172,14 +192,16 @@ class Sources:
             self._given[task] = PostSet(path.name, posts, (path,))
         return self._given[task]
 
-    def _held_out(self, task: str, training: Path) -> list[pd.DataFrame]:
-        given = self._given_development(get_task(task).name, training)
+    def _held_out(self, task: str, training: PostSet) -> list[pd.DataFrame]:
+        given = self._given_development(get_task(task).name, training.paths[0])
         sets = [given.posts] if given else []
-        if training.parent == SAMPLE_FOLDER:
+        if training.is_sample:
             return [*sets, read_posts(SAMPLE_FOLDER / "development.tsv", labels="ignored")]
+        if not training.is_official:  # another file's ids would match theirs only by chance
+            return sets
         for kind in (official.DEVELOPMENT, official.OLID_TEST, official.TEST_2020):
             for dataset in kind.values():
                 path = official.find(dataset.posts, self.data)
-                if path is not None and not path.samefile(training):
+                if path is not None and not path.samefile(training.paths[0]):
                     sets.append(read_posts(path, labels="ignored"))
         return sets

@@ -53,7 +53,7 @@ class NeuralClassifier(ClassifierMixin, TextEstimator):
         """Become fitted from `parts`, which trains only what no other method has needed yet."""
         method = find_method(self.method)
         self.classes_ = parts.classes
-        self.max_words_ = parts.settings.max_words
+        self.max_words_, self.language_ = parts.settings.max_words, parts.language
         self.network_ = parts.network(method.characters)
         self.composer_ = parts.composer(method.composer) if method.composer else None
         self.counter_ = parts.ngrams()[0] if method.ngrams else None
@@ -66,7 +66,8 @@ class NeuralClassifier(ClassifierMixin, TextEstimator):
         posts = as_texts(texts)
         if not posts:
             return np.empty((0, len(self.classes_)))
-        summaries = self.network_.summarise(content_words(posts, self.max_words_), self.composer_)
+        words = content_words(posts, self.max_words_, self.language_)
+        summaries = self.network_.summarise(words, self.composer_)
         if self.booster_ is None:
             chances = summaries.probabilities.astype(np.float64)
             chances /= chances.sum(axis=1, keepdims=True)

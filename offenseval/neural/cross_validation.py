@@ -16,10 +16,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from offenseval.folds import Fold
+from offenseval.languages import ENGLISH, require_suited_vectors
 from offenseval.neural.methods import METHODS, Settings
 from offenseval.report.mistakes import by_omission
+from offenseval.training.recipe import make_groups
 from offenseval_features.exceptions import InputError, require_extra
 from offenseval_features.groups import make_group
+from offenseval_features.parsing.parser import pipeline_for
 from offenseval_features.storage import cached, entry_key, modules_of
 from offenseval_features.vectors.store import load_vectors
 
@@ -46,8 +49,8 @@ class FoldResult:
 
 
 def recipe_groups(method: str) -> list[str] | None:
-    """Return the feature groups of a LinearSVC recipe, or None for the default recipe."""
-    return method.removeprefix(f"{SVM}:").split("+") if method != SVM else None
+    """Return the feature groups of a LinearSVC recipe, or None for any other method."""
+    return method.removeprefix(f"{SVM}:").split("+") if method.startswith(f"{SVM}:") else None
 
 
 def check_methods(methods: Sequence[str]) -> None:
@@ -79,6 +82,8 @@ class CrossValidation:
 
     def run(self, methods: Sequence[str], first: int | None = None) -> Iterator[FoldResult]:
         """Yield each method's result on each fold, or on the `first` few."""
+        for method in methods:
+            self._require_suited(method)
         for fold in self.folds[:first]:
             for method in methods:
                 name = f"{method.partition(':')[0]}-{self._key(method, fold)}.npz"
@@ -102,16 +107,46 @@ class CrossValidation:
         found: dict[str, Any] = json.loads(cached("compare", name, search).read_text())
         return found
 
+    def _uses_vectors(self, method: str) -> bool:
+        """Say whether `settings.vectors` bears on a method. A recipe must name a group for them."""
+        if method in METHODS:
+            # The grid search, which all boosted methods share, is made over word embeddings.
+            return METHODS[method].boosted or not METHODS[method].characters
+        named = recipe_groups(method) or ()
+        return self.settings.vectors != Settings.vectors and any(
+            "vectors" in make_group(name).get_params() for name in named
+        )
+
+    def _recipe(self, method: str) -> dict[str, Any]:
+        return {
+            "groups": recipe_groups(method),
+            "language": self.settings.language,
+            "vectors": self.settings.vectors if self._uses_vectors(method) else None,
+            "seed": self.settings.seed,
+        }
+
+    def _require_suited(self, method: str) -> None:
+        """Refuse English vectors or a missing parser before any method has been trained."""
+        language = self.settings.language or ENGLISH
+        if method in METHODS:
+            if self._uses_vectors(method):
+                require_suited_vectors(method, self.settings.vectors, language, "--vectors")
+            return
+        recipe = self._recipe(method)
+        for name, group in make_groups(recipe["groups"], language, recipe["vectors"]).items():
+            require_suited_vectors(name, group.get_params().get("vectors"), language, "--vectors")
+            if getattr(group, "parses", False):
+                pipeline_for(language)
+
     @cached_property
     def _vectors_key(self) -> str:
         return load_vectors(self.settings.vectors).checksum
 
     def _key(self, method: str, fold: Fold) -> str:
-        settings: object = self.settings.seed
-        if method in METHODS:
-            settings = {**asdict(self.settings), "vectors": self._vectors_key}
+        settings = asdict(self.settings) if method in METHODS else self._recipe(method)
+        settings["vectors"] = self._vectors_key if self._uses_vectors(method) else None
         parts = fold.test.tolist(), self.folds[0].test.tolist()  # the first has the grid search
-        groups = [] if method in METHODS else map(make_group, recipe_groups(method) or ())
+        groups = map(make_group, recipe_groups(method) or ())
         return entry_key(self._posts_key, method, settings, *parts, code=modules_of(groups))
 
     def _parts(self, fold: Fold) -> SharedParts:
@@ -153,7 +188,7 @@ class CrossValidation:
     def _fit_svm(self, method: str, fold: Fold) -> tuple[Any, float, float]:
         from offenseval import OffenseClassifier
 
-        classifier = OffenseClassifier(groups=recipe_groups(method), seed=self.settings.seed)
+        classifier = OffenseClassifier(**self._recipe(method))
         start = process_time()
         classifier.fit(self.texts[fold.train].tolist(), self.labels[fold.train])
         return classifier, process_time() - start, 0.0

@@ -55,3 +55,4 @@ class Settings:
     max_epochs: int = 20
     max_trees: int = 1_000
     seed: int = 0
+    language: str | None = None  # a code such as da; by default, English if the posts look like it

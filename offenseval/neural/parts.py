@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from offenseval.languages import language_of, require_suited_vectors
 from offenseval.neural import boosting
 from offenseval.neural.embeddings import CharToWord, WordTable
 from offenseval.neural.methods import METHODS, Method, Settings
@@ -48,7 +49,8 @@ class SharedParts:
                 f"Training needs two classes or more, with {MIN_POSTS} posts of each, got {found}."
             )
         self.texts, self.settings = texts, settings
-        self.posts = content_words(texts, settings.max_words)
+        self.language = language_of(texts, settings.language)
+        self.posts = content_words(texts, settings.max_words, self.language)
         self.held = np.zeros(len(texts), dtype=bool)
         rng = np.random.default_rng(settings.seed)
         for label, count in enumerate(counts):
@@ -86,7 +88,10 @@ class SharedParts:
 
     def network(self, characters: bool = False) -> Recurrent:
         """Return the GRU over word embeddings, or over embeddings made from characters."""
-        store = None if characters else load_vectors(self.settings.vectors)
+        store = None
+        if not characters:
+            require_suited_vectors("the GRU", self.settings.vectors, self.language, "--vectors")
+            store = load_vectors(self.settings.vectors)
 
         def train() -> Recurrent:
             words = list(Counter(chain.from_iterable(self.posts)))
@@ -118,7 +123,7 @@ class SharedParts:
 
     def ngrams(self) -> tuple[TfidfVectorizer, Matrix]:
         """Return the counter of character n-grams, and its rows for the training posts."""
-        counter = ngram_counter(self.settings.longest_ngram)
+        counter = ngram_counter(self.settings.longest_ngram, self.language)
         return self._once(("ngrams", True), lambda: (counter, counter.fit_transform(self.texts)))
 
     def trees(self) -> boosting.TreeSettings:

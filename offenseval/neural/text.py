@@ -1,4 +1,7 @@
-"""Posts as the paper's methods see them: in lower case, with no stop words (section 5.1)."""
+"""Posts as the paper's methods see them: in lower case, with no stop words (section 5.1).
+
+The list of stop words is English, so posts in another language keep all their words.
+"""
 
 from collections.abc import Sequence
 
@@ -11,11 +14,12 @@ from offenseval_features.text.words import split_words
 MAX_NGRAMS = 10_000
 
 
-def content_words(texts: Sequence[str], limit: int) -> list[list[str]]:
+def content_words(texts: Sequence[str], limit: int, language: str = "en") -> list[list[str]]:
     """Return the first `limit` words of each post that are not stop words, or one blank word."""
+    stop_words = ENGLISH_STOP_WORDS if language == "en" else ()
     return [
-        [word for word in words if word not in ENGLISH_STOP_WORDS][:limit] or [""]
-        for words in split_words(list(texts))
+        [word for word in words if word not in stop_words][:limit] or [""]
+        for words in split_words(list(texts), language)
     ]
 
 
@@ -23,11 +27,11 @@ def _without_stop_words(text: str) -> str:
     return " ".join(word for word in text.lower().split() if word not in ENGLISH_STOP_WORDS) or " "
 
 
-def ngram_counter(longest: int) -> TfidfVectorizer:
+def ngram_counter(longest: int, language: str = "en") -> TfidfVectorizer:
     """Return a transformer to L2-normalised counts of the commonest character n-grams."""
     return TfidfVectorizer(
         analyzer="char",
-        preprocessor=_without_stop_words,
+        preprocessor=_without_stop_words if language == "en" else None,
         ngram_range=(1, longest),
         max_features=MAX_NGRAMS,
         use_idf=False,

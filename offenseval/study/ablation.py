@@ -11,14 +11,13 @@ from offenseval.data.discretise import PAPER_THRESHOLDS, Filter
 from offenseval.data.official import DEVELOPMENT
 from offenseval.metrics import interval, paired_difference
 from offenseval.study.features import TrainingFeatures
-from offenseval.study.holdout import Groups, Holdout, Outcome, choose_holdout, try_groups
-from offenseval.study.options import EMBEDDINGS, PAPER_GROUPS, StudyOptions, expand
+from offenseval.study.holdout import Holdout, Outcome, choose_holdout, try_groups
+from offenseval.study.options import EMBEDDINGS, DefaultGroups, Groups, StudyOptions, expand
 from offenseval.study.record import diagnose, record_settings
 from offenseval_features.exceptions import MissingExtraError, require_extra
 
 logger = logging.getLogger(__name__)
 
-FURTHER_GROUPS = ("chars", "words", "emoji", "composer")
 COLUMNS = (
     *("study", "features", "macro_f1", "low", "high"),
     *("difference", "difference_low", "difference_high", "note"),
@@ -41,13 +40,17 @@ class Ablation:
         return tuple(name for name in self.whole if name != group)
 
 
-def plan_ablation(groups: Iterable[str] = (), base: Iterable[str] = ()) -> Ablation:
+def plan_ablation(
+    groups: Iterable[str] = (), base: Iterable[str] = (), defaults: DefaultGroups | None = None
+) -> Ablation:
     """The base is the vector groups among `groups`, or else the first of them."""
-    named, base = expand(groups), expand(base)
-    whole = named or PAPER_GROUPS
+    defaults, whole, base = defaults or DefaultGroups(), expand(groups), expand(base)
+    further: Groups = ()
+    if not whole:
+        whole, base = defaults.paper, base or defaults.base
+        further = tuple(name for name in defaults.further if name not in base)
     vectors = tuple(name for name in whole if name in EMBEDDINGS)
     base = base or (vectors if 0 < len(vectors) < len(whole) else whole[:1])
-    further = () if named else tuple(name for name in FURTHER_GROUPS if name not in base)
     return Ablation(base, tuple(name for name in whole if name not in base), further)
 
 
@@ -59,13 +62,16 @@ def name_groups(groups: Groups) -> str:
 def ablate(
     options: StudyOptions,
     task: str,
-    plan: Ablation,
+    named: Iterable[str],
+    base: Iterable[str],
     threshold: float | None,
     filter: Filter | None,
     folds: int | None,
     output: Path | str | None,
 ) -> pd.DataFrame:
     """Return a row for each set of groups, and write the report if asked."""
+    holdout = choose_holdout(options, task, threshold, filter, folds)
+    plan = plan_ablation(named, base, options.default_groups(holdout.training))
     lacking = {}
     if "composer" in plan.further:
         try:
@@ -73,7 +79,6 @@ def ablate(
         except MissingExtraError as error:
             lacking["composer"] = str(error)
     further = [name for name in plan.further if name not in lacking]
-    holdout = choose_holdout(options, task, threshold, filter, folds)
     groups = options.make_groups([*plan.whole, *further], holdout.training)
     features = TrainingFeatures(groups, holdout.training.posts, task, [holdout.scored])
 

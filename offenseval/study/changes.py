@@ -13,7 +13,7 @@ from offenseval.metrics import macro_f1
 from offenseval.study.ablation import name_groups
 from offenseval.study.features import TrainingFeatures
 from offenseval.study.holdout import Outcome, choose_holdout, try_groups
-from offenseval.study.options import EMBEDDINGS, StudyOptions, expand
+from offenseval.study.options import StudyOptions, expand
 from offenseval_features.exceptions import InputError
 
 FEATURES_SHOWN = 3
@@ -34,11 +34,12 @@ def find_changes(
     A post is `corrected`, `broken` or, from one wrong label to another, `moved`.
     """
     added = expand([group])
-    before = expand(base) or tuple(name for name in EMBEDDINGS if name not in added)
+    holdout = choose_holdout(options, task, threshold, filter, folds)
+    usual = options.default_groups(holdout.training).base
+    before = expand(base) or tuple(name for name in usual if name not in added)
     if not before or set(added) & set(before):
         raise InputError(f"The base already has {group}. Name a --base without it.")
     after = (*before, *added)
-    holdout = choose_holdout(options, task, threshold, filter, folds)
     groups = options.make_groups(after, holdout.training)
     features = TrainingFeatures(groups, holdout.training.posts, task, [holdout.scored])
     outcomes = try_groups(features, holdout, [[after, before]])

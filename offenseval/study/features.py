@@ -14,7 +14,7 @@ from offenseval.data.discretise import Filter, labels_at
 from offenseval.svm.design import Design, fit_groups
 from offenseval.svm.solver import Fit, Solver
 from offenseval_features.group import FeatureGroup
-from offenseval_features.parsing.parse_cache import parse_ahead
+from offenseval_features.parsing.parse_cache import parse_ahead, parsed_language
 from offenseval_features.progress import track
 from offenseval_features.text.text_column import TextColumn
 from offenseval_features.workers import distribute
@@ -56,8 +56,8 @@ class TrainingFeatures:
     ) -> None:
         """`others` are posts that will be scored, to parse in the same pass."""
         texts = TextColumn(posts["text"])
-        if any(getattr(group, "parses", False) for group in groups.values()):
-            parse_ahead(chain(texts, *(other["text"] for other in others)))
+        if language := parsed_language(groups.values()):
+            parse_ahead(chain(texts, *(other["text"] for other in others)), language)
         fit_groups(groups, texts)
         self.groups, self.task = groups, task
         self.design = Design.build(groups, texts)

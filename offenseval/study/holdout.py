@@ -1,7 +1,7 @@
 """Score sets of feature groups on posts that they were not trained on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +13,12 @@ from offenseval.data.discretise import PAPER_THRESHOLDS, Filter, discretise, has
 from offenseval.data.sources import PostSet
 from offenseval.folds import make_folds
 from offenseval.study.features import FitPlan, TrainingFeatures
-from offenseval.study.options import StudyOptions
+from offenseval.study.options import Groups, StudyOptions
 from offenseval.svm.design import Design
 from offenseval.svm.solver import Fit
 from offenseval_features.exceptions import InputError
 
 FOLDS = 5
-
-Groups = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -85,10 +83,11 @@ def choose_holdout(
     if training.is_sample and not on_gold:
         posts = posts.drop(columns="label")  # the sample stands in for SOLID
     if development is None and (discretised or "label" not in posts):
+        fetchable = task != "C" and training.is_official
         raise InputError(
             f"Labels made from the confidences of {training.name} need a development set to be "
             "scored on. Give one with --dev"
-            + ("." if task == "C" else ", or run `offenseval fetch development`.")
+            + (", or run `offenseval fetch development`." if fetchable else ".")
         )
     labelling = describe_labelling(posts, task, threshold, filter)
     posts = discretise(posts, task, threshold, filter)
@@ -97,7 +96,7 @@ def choose_holdout(
         for number, fold in enumerate(make_folds(posts, folds or FOLDS, seed=options.seed)):
             numbers[fold.test] = number
         posts = posts.assign(fold=numbers)
-    return Holdout(task, PostSet(training.name, posts, training.paths), development, labelling)
+    return Holdout(task, replace(training, posts=posts), development, labelling)
 
 
 def describe_labelling(

@@ -7,6 +7,7 @@ import pandas as pd
 from offenseval.data import official
 from offenseval.data.tasks import task_of
 from offenseval.evaluation.predictions import Request, gather
+from offenseval.languages import ENGLISH
 from offenseval.model.english import load
 from offenseval.report.mistakes import find_mistakes
 from offenseval.study.options import StudyOptions
@@ -21,13 +22,15 @@ def find_model_errors(
     """Return the model's mistakes on `dev`, or else on the paper's development set."""
     file = options.dev
     if file is None and gold is None:
-        scheme = task_of(load(model, task).classes_)
-        if scheme is not None and scheme.name in official.DEVELOPMENT:
+        loaded = load(model, task)
+        scheme = task_of(loaded.classes_)
+        if scheme and scheme.name in official.DEVELOPMENT and loaded.language == ENGLISH:
             file = official.find(official.DEVELOPMENT[scheme.name].posts, options.data)
     if file is None:
         raise InputError("There are no labelled posts to find mistakes in. Give some with --dev.")
     text, label = options.text_column, options.label_column
     found = gather(Request(file, gold, model, task, text_column=text, label_column=label))
+    options.require_model_language(found.model, found.posts, file)
     explain = found.model.explain if found.model else None
     table = find_mistakes(found.posts, found.labels, confidence=found.confidence, explain=explain)
     words = [_strongest(*row) for row in zip(table["text"], table.pop("shares"), strict=True)]

@@ -11,14 +11,11 @@ from numpy.typing import NDArray
 from offenseval.data.discretise import Filter, discretise
 from offenseval.data.sources import PostSet
 from offenseval.study.features import FitPlan, TrainingFeatures
-from offenseval.study.holdout import Groups, describe_labelling
-from offenseval.study.options import PAPER_GROUPS, StudyOptions
+from offenseval.study.holdout import describe_labelling
+from offenseval.study.options import NGRAMS, Groups, StudyOptions
 from offenseval.study.sweep import best_range, distinct_plans, fit_sweeps, plan_sweep, score_fits
 
 logger = logging.getLogger(__name__)
-
-# Chosen by experiments/paper2020/choose_groups.py. They are wide, and so slow to sweep.
-NGRAMS = ("words", "chars")
 
 
 def train_and_label(
@@ -34,9 +31,11 @@ def train_and_label(
     With no `groups`, the paper's choose the threshold, as they do in `offenseval threshold`. The
     n-grams then join them in the last fit, unless the options asks for the paper's recipe.
     """
-    swept = groups or PAPER_GROUPS
-    final = swept if groups or options.paper else (*swept, *NGRAMS)
     training = options.training(task, without=[test])
+    options.require_language_of(training, test, "the test set")
+    swept = groups or options.default_groups(training).paper
+    # experiments/paper2020/choose_groups.py chose the n-grams. They are wide, and slow to sweep.
+    final = swept if groups or options.paper else tuple(dict.fromkeys([*swept, *NGRAMS]))
     posts, development = training.posts, None
     if threshold is None and "average" in posts and ("label" not in posts or filter):
         development = options.development(task, training)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -65,18 +65,20 @@ class Sweep:
         planned = {name: plan_sweep(task, name, span, filter) for name in strategies}
         training = options.training(task, "confidences")
         posts = training.posts.drop(columns="label", errors="ignore")
+        official_sets = training.is_official or training.is_sample
         found = {
             DEVELOPMENT: options.development(task, training),
-            OLID_TEST: options.olid_test(task),
+            OLID_TEST: options.olid_test(task) if official_sets else None,
         }
         validations = {name: held_out for name, held_out in found.items() if held_out}
         if not validations:
             raise InputError(
                 f"Task {task} has no posts with gold labels to score thresholds on. Give some with "
-                "--dev, or run `offenseval fetch olid development`."
+                "--dev"
+                + (", or run `offenseval fetch olid development`." if official_sets else ".")
             )
         plans = {name: distinct_plans(posts, task, own) for name, own in planned.items()}
-        return cls(task, PostSet(training.name, posts, training.paths), validations, plans)
+        return cls(task, replace(training, posts=posts), validations, plans)
 
     @property
     def paths(self) -> list[Path]:
@@ -90,7 +92,8 @@ class Sweep:
         return f"Task {self.task}: trained on {trained}; scored on {' and '.join(sets)}."
 
     def run(self, options: StudyOptions, groups: Sequence[str]) -> None:
-        """Fit and score every plan."""
+        """Fit and score every plan, on `groups` or else on the paper's."""
+        groups = groups or options.default_groups(self.training).paper
         posts, others = self.training.posts, [own.posts for own in self.validations.values()]
         self.features = TrainingFeatures(
             options.make_groups(groups, self.training), posts, self.task, others

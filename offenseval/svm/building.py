@@ -73,13 +73,14 @@ def _extract(
 ) -> Iterator[tuple[FeatureChunk, Words]]:
     if not starts:
         return iter(())
-    if extractor.parses and len(starts) > 1:
+    language = extractor.parsed_language
+    if language and len(starts) > 1:
         # In one pass, because a single chunk is too little to keep a cluster busy.
         wanted = np.isin(np.arange(len(texts)) // CHUNK_POSTS * CHUNK_POSTS, starts)
-        parse_ahead(texts.take(np.flatnonzero(wanted)))
+        parse_ahead(texts.take(np.flatnonzero(wanted)), language)
     slices = (texts[start : start + CHUNK_POSTS] for start in starts)
     # The parses go along, as a worker's cache does not have them.
-    parts = ((own, parse(own) if extractor.parses else None) for own in slices)
+    parts = ((own, parse(own, language) if language else None) for own in slices)
     if len(starts) == 1 and (len(texts) < LOCAL_POSTS or not on_cluster()):
         return map(extractor, parts)
     return distribute(extractor, parts, threads=True)

@@ -37,7 +37,7 @@ class Extractor:
             for name, group in groups.items()
             if isinstance(group, WordGroup)
         }
-        self.parses = any(getattr(group, "parses", False) for group in groups.values())
+        self.parsed_language = parse_cache.parsed_language(groups.values())
         self._groups = {name: _without_vectors(group) for name, group in groups.items()}
 
     def __call__(

@@ -29,7 +29,7 @@ def parsed(monkeypatch):
     """The posts that reach spaCy."""
     seen = []
 
-    def spy(texts):
+    def spy(texts, language):
         seen.extend(texts)
         return parser.parse_posts(texts)
 
@@ -47,10 +47,10 @@ def test_a_post_is_parsed_once(parsed):
 def test_a_run_that_stops_resumes_after_its_last_part(parsed, monkeypatch):
     spy = parse_cache.parse_posts
 
-    def interrupted(texts):
+    def interrupted(texts, language):
         if len(parsed) > 15:
             raise KeyboardInterrupt
-        return spy(texts)
+        return spy(texts, language)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(parse_cache, "parse_posts", interrupted)
@@ -92,7 +92,9 @@ def test_a_full_disk_is_named_and_leaves_the_cache_valid(monkeypatch):
 
 def test_damage_anywhere_in_the_cache_is_parsed_again(folder, monkeypatch):
     known = dict(zip(POSTS, parser.parse_posts(POSTS), strict=True))
-    monkeypatch.setattr(parse_cache, "parse_posts", lambda texts: [known[text] for text in texts])
+    monkeypatch.setattr(
+        parse_cache, "parse_posts", lambda texts, language: [*map(known.get, texts)]
+    )
     monkeypatch.setattr(parse_cache, "PART_CHARACTERS", 10_000)
     parse(POSTS)
     [path] = folder.glob("*.sqlite")
@@ -107,10 +109,10 @@ def test_blank_broken_and_long_posts_keep_their_places():
     assert np.diff(result.starts).tolist() == [0, 3, 3_000, 40, 1]
 
 
-def assert_is_spacys_parse(texts):
-    names = vars(parser.labels()).values()
-    docs = spacy.load(pipeline_folder()).pipe(texts)
-    for post, doc in zip(parser.parse_posts(texts), docs, strict=True):
+def assert_is_spacys_parse(texts, language="en"):
+    names = vars(parser.labels(language)).values()
+    docs = spacy.load(pipeline_folder(parser.pipeline_for(language))).pipe(texts)
+    for post, doc in zip(parser.parse_posts(texts, language), docs, strict=True):
         tokens = np.frombuffer(post, parser.TOKEN).tolist()
         assert [[own[code] for own, code in zip(names, t, strict=True)] for t in tokens] == [
             [t.tag_, t.dep_, t.head.pos_, t.ent_type_ * (t.ent_iob_ == "B")] for t in doc
@@ -120,6 +122,11 @@ def assert_is_spacys_parse(texts):
 def test_the_quick_steps_give_spacys_own_parse():
     awkward = ["Go there", "is it there", "There is\n\n  New York \n City. Los", "Angeles", " ", ""]
     assert_is_spacys_parse([*awkward, *read_posts(SAMPLE_FOLDER / "development.tsv")["text"]])
+
+
+def test_the_quick_steps_give_spacys_own_parse_of_german():
+    posts = ["Anna Schmidt wohnt in\n Bad Homburg.", "Die  Deutsche Bahn kommt zu spät!!", "", " "]
+    assert_is_spacys_parse(posts, "de")
 
 
 def test_the_quick_steps_give_spacys_own_parse_of_real_comments(real_data):

@@ -6,34 +6,37 @@ from scipy import sparse
 
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import Matrix
-from offenseval_features.groups.tfidf import TfidfGroup, count_terms
+from offenseval_features.groups.tfidf import ParseGroup, count_terms
 from offenseval_features.parsing.parse_cache import parse
 from offenseval_features.parsing.parser import labels
 
 FLAGS = {
-    "has_person": ("PERSON",),
+    "has_person": ("PERSON", "PER"),
     "has_organisation": ("ORG",),
     "has_nationality": ("NORP",),
     "has_place": ("GPE", "LOC"),
 }
 
 
-class Entities(TfidfGroup):
+class Entities(ParseGroup):
     """The paper's four binary `flags`, and the sublinear `tfidf` of spaCy's entity types."""
 
-    parses = True
-
-    def __init__(self, flags: bool = True, tfidf: bool = True, scale: bool = True) -> None:
+    def __init__(
+        self, flags: bool = True, tfidf: bool = True, scale: bool = True, language: str = "en"
+    ) -> None:
         self.flags = flags
         self.tfidf = tfidf
         self.scale = scale
+        self.language = language
 
     def _terms(self) -> Sequence[str]:
-        return labels().entity[1:]
+        return labels(self.language).entity[1:]
 
     def _count(self, texts: list[str]) -> Matrix:
-        parsed = parse(texts)
-        return count_terms(parsed.tokens["entity"], parsed.starts, len(labels().entity))[:, 1:]
+        parsed = parse(texts, self.language)
+        return count_terms(
+            parsed.tokens["entity"], parsed.starts, len(labels(self.language).entity)
+        )[:, 1:]
 
     def _transform(self, texts: list[str]) -> Matrix:
         if not (self.flags or self.tfidf):

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 
 import numpy as np
@@ -19,8 +20,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
 from offenseval_features.exceptions import InputError
-from offenseval_features.parsing.parser import TOKEN, parse_posts
-from offenseval_features.parsing.pretrained import PARSER
+from offenseval_features.parsing.parser import TOKEN, parse_posts, pipeline_for
 from offenseval_features.progress import track
 from offenseval_features.storage import cache_folder, entry_key
 from offenseval_features.workers import distribute, on_cluster
@@ -42,6 +42,7 @@ class Parses:
 
     tokens: NDArray[np.void]
     starts: NDArray[np.int64]
+    language: str
 
 
 _supplied: ContextVar[tuple[list[str], Parses] | None] = ContextVar("supplied", default=None)
@@ -57,22 +58,28 @@ def supplied(texts: list[str], parses: Parses) -> Iterator[None]:
         _supplied.reset(token)
 
 
-def parse(texts: Sequence[str]) -> Parses:
+def parse(texts: Sequence[str], language: str = "en") -> Parses:
     """Return the parse of each post, from the cache where it is there."""
-    if (given := _supplied.get()) and given[0] == texts:
+    if (given := _supplied.get()) and given[1].language == language and given[0] == texts:
         return given[1]
     keys = list(map(_key, texts))
-    found, _ = _fetch(dict(zip(keys, texts, strict=True)))
+    found, _ = _fetch(dict(zip(keys, texts, strict=True)), language)
     posts = [found[key] for key in keys]
     sizes = np.fromiter(chain([0], map(len, posts)), np.int64)
-    return Parses(np.frombuffer(b"".join(posts), TOKEN), sizes.cumsum() // TOKEN.itemsize)
+    return Parses(np.frombuffer(b"".join(posts), TOKEN), sizes.cumsum() // TOKEN.itemsize, language)
 
 
-def parse_ahead(texts: Iterable[str]) -> int:
+def parsed_language(groups: Iterable[object]) -> str | None:
+    """Return the language in which these feature groups parse posts, or None if none does."""
+    parsing = (group for group in groups if getattr(group, "parses", False))
+    return next((getattr(group, "language", "en") for group in parsing), None)
+
+
+def parse_ahead(texts: Iterable[str], language: str = "en") -> int:
     """Put posts in the cache, so that chunks of them need not wait. Return how many were new."""
     remaining, new = iter(texts), 0
     while posts := {_key(text): text for text in islice(remaining, AHEAD_POSTS)}:
-        new += _fetch(posts)[1]
+        new += _fetch(posts, language)[1]
     return new
 
 
@@ -84,10 +91,13 @@ def _checksum(key: int, tokens: bytes) -> int:
     return xxh32_intdigest(tokens, key & 0xFFFFFFFF)
 
 
-def _fetch(posts: dict[int, str], retry: bool = True) -> tuple[dict[int, bytes], int]:
+def _fetch(
+    posts: dict[int, str], language: str, retry: bool = True
+) -> tuple[dict[int, bytes], int]:
     """Return the tokens under each post's key, and the number of posts that had to be parsed."""
-    name = entry_key(PARSER.sha256, code=CODE, libraries=["spacy"])
-    path = cache_folder("parses") / f"{PARSER.label}-{name}.sqlite"
+    pipeline = pipeline_for(language)
+    name = entry_key(pipeline.sha256, code=CODE, libraries=["spacy"])
+    path = cache_folder("parses") / f"{pipeline.label}-{name}.sqlite"
     try:
         with closing(sqlite3.connect(path, timeout=LOCK_SECONDS)) as database:
             database.execute(
@@ -95,7 +105,7 @@ def _fetch(posts: dict[int, str], retry: bool = True) -> tuple[dict[int, bytes],
             )
             found = dict(_look_up(database, sorted(posts)))
             missing = {key: text for key, text in posts.items() if key not in found}
-            found.update(_parse_and_keep(database, missing))
+            found.update(_parse_and_keep(database, missing, language))
             return found, len(missing)
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # its message may quote the damage
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
@@ -108,7 +118,7 @@ def _fetch(posts: dict[int, str], retry: bool = True) -> tuple[dict[int, bytes],
             ) from error
     logger.info(f"{path} is damaged, so its posts are parsed again.")
     path.unlink(missing_ok=True)
-    return _fetch(posts, retry=False)
+    return _fetch(posts, language, retry=False)
 
 
 def _look_up(database: sqlite3.Connection, keys: list[int]) -> Iterator[tuple[int, bytes]]:
@@ -124,13 +134,14 @@ def _look_up(database: sqlite3.Connection, keys: list[int]) -> Iterator[tuple[in
 
 
 def _parse_and_keep(
-    database: sqlite3.Connection, posts: dict[int, str]
+    database: sqlite3.Connection, posts: dict[int, str], language: str
 ) -> Iterator[tuple[int, bytes]]:
     parts = list(_parts(posts))
     texts = ([posts[key] for key in part] for part in parts)
     # A cluster's workers may have spaCy loaded already, and this process then never needs it.
     sent = len(parts) > (0 if on_cluster() else LOCAL_PARTS)
-    parsed = distribute(parse_posts, texts) if sent else map(parse_posts, texts)
+    work = partial(parse_posts, language=language)
+    parsed = distribute(work, texts) if sent else map(work, texts)
     for tokens, part in zip(track(parsed, "Parsing", len(parts)), parts, strict=True):
         rows = zip(part, tokens, map(_checksum, part, tokens), strict=True)
         with database:

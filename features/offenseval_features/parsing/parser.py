@@ -12,7 +12,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from offenseval_features.parsing.pretrained import pipeline_folder
+from offenseval_features.exceptions import InputError
+from offenseval_features.parsing.pretrained import PARSERS, Pipeline, pipeline_folder
 from offenseval_features.parsing.spacy_steps import BATCH, Recogniser, Rules
 
 # Each field is an index into the labels of the same name. A token has an entity if it begins one.
@@ -39,15 +40,27 @@ class Labels:
     entity: tuple[str, ...]
 
 
+def pipeline_for(language: str) -> Pipeline:
+    """Return the pipeline that parses a language, given as its code."""
+    if language not in PARSERS:
+        raise InputError(
+            f"The groups pos, dependency and entities have a parser for {' and '.join(PARSERS)}, "
+            f"and the posts' language is {language}. Leave those groups out or, if the posts are "
+            "in one of those languages, name it with --language."
+        )
+    return PARSERS[language]
+
+
 @cache
-def labels() -> Labels:
+def labels(language: str = "en") -> Labels:
     """Return the pipeline's labels, without loading spaCy."""
-    named = json.loads((pipeline_folder() / "meta.json").read_bytes())["labels"]
+    folder = pipeline_folder(pipeline_for(language))
+    named = json.loads((folder / "meta.json").read_bytes())["labels"]
     fields = (named["tagger"], named["parser"], COARSE_TAGS.split(), named["ner"])
     return Labels(*(("", *names) for names in fields))
 
 
-def parse_posts(texts: Sequence[str]) -> list[bytes]:
+def parse_posts(texts: Sequence[str], language: str = "en") -> list[bytes]:
     """Parse on one core, with no cache. Return each post's array of `TOKEN`, as bytes."""
     posts = list(map(_pieces, texts))
     pieces = [piece for post in posts for piece in post]
@@ -55,7 +68,7 @@ def parse_posts(texts: Sequence[str]) -> list[bytes]:
     cuts = np.flatnonzero(np.diff(totals // CHARACTERS_AT_ONCE, prepend=-1))
     runs = (pieces[start:stop] for start, stop in pairwise([*cuts, len(pieces)]))
     with _busy:
-        parsed = iter([tokens for run in runs for tokens in _parser().parse(run)])
+        parsed = iter([tokens for run in runs for tokens in _parser(language).parse(run)])
     return [b"".join(next(parsed) for _ in post) for post in posts]
 
 
@@ -66,18 +79,20 @@ def _pieces(text: str) -> list[str]:
 
 
 class _Parser:
-    def __init__(self) -> None:
+    def __init__(self, language: str) -> None:
         import spacy
         from thinc.backends import NumpyOps
 
-        stepped = ["attribute_ruler", "ner"]
-        self.nlp = spacy.load(pipeline_folder(), exclude=["lemmatizer", "senter"], disable=stepped)
+        # `spacy_steps` does the work of these two components, many posts at a time.
+        replaced = ["attribute_ruler", "ner"]
+        folder, self.labels = pipeline_folder(pipeline_for(language)), labels(language)
+        self.nlp = spacy.load(folder, exclude=["lemmatizer", "senter"], disable=replaced)
         numpy_products = NumpyOps(use_blis=False)  # numpy's BLAS is several times faster than blis
         for _, component in self.nlp.components:
             for layer in component.model.walk() if hasattr(component, "model") else ():
                 layer.ops = numpy_products
         self.rules = Rules(self.nlp.get_pipe("attribute_ruler"))
-        self.recogniser = Recogniser(self.nlp.get_pipe("ner"), labels().entity)
+        self.recogniser = Recogniser(self.nlp.get_pipe("ner"), self.labels.entity)
 
     def parse(self, texts: list[str]) -> list[bytes]:
         with self.nlp.memory_zone():  # spaCy forgets these posts' new words afterwards
@@ -89,9 +104,9 @@ class _Parser:
             tokens["entity"] = self.recogniser.find(docs, columns)
         ruled = self.rules.apply(columns, np.repeat(np.arange(len(lengths)), lengths))
         heads = np.arange(len(rows)) + columns["HEAD"].astype(np.int64)
-        tokens["tag"] = self._number(ruled["TAG"], labels().tag)
-        tokens["dependency"] = self._number(ruled["DEP"], labels().dependency)
-        tokens["head"] = self._number(ruled["POS"][heads], labels().head)
+        tokens["tag"] = self._number(ruled["TAG"], self.labels.tag)
+        tokens["dependency"] = self._number(ruled["DEP"], self.labels.dependency)
+        tokens["head"] = self._number(ruled["POS"][heads], self.labels.head)
         return [post.tobytes() for post in np.split(tokens, np.cumsum(lengths)[:-1])]
 
     def _number(self, codes: NDArray[np.uint64], names: Sequence[str]) -> list[int]:

@@ -41,6 +41,14 @@ class Pipeline:
 PARSER = Pipeline(
     "en_core_web_sm", "3.8.0", "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121"
 )
+PARSERS = {
+    "en": PARSER,
+    "de": Pipeline(
+        "de_core_news_sm",
+        "3.8.0",
+        "5b21a34874c4b6c77b34f3df43e5c95c6215551d92961ddaaf208f4887ab9dfc",
+    ),
+}
 VECTORS = {
     "glove": Pipeline(
         "en_core_web_lg",
