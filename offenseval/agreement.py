@@ -37,7 +37,16 @@ def run(
     label_columns: Sequence[str] = (),
     seed: int = 0,
 ) -> Agreement:
-    """Compare the files' labels by id: for `task`, or else for every task that they all have."""
+    """Compare the files' labels by id: for `task`, or else for every task that they all have.
+
+    Parameters
+    ----------
+    files : one file for each annotator, or one that has a column for each.
+    task : "A", "B" or "C".
+    text_column : the column of posts, if its name is unusual.
+    label_columns : the column of labels, if its name is unusual, or one for each annotator.
+    seed : the seed of the bootstrap intervals.
+    """
     import pandas as pd
 
     from offenseval.labelling.annotators import read_annotations
@@ -114,7 +123,7 @@ def main(
     else:
         caption = "low and high bound a 95% bootstrap interval."
         if result.coefficients["value"].isna().any():
-            caption += " A blank figure had no posts, or one label only, to go on."
+            caption += " A figure is blank where it has no posts, or only one label was used."
         show(result.coefficients, form, title="Agreement", caption=caption)
         if form == "table" and len(listed):
             more = f"{SHOWN} of {len(listed):,}: --disagreements lists them all."

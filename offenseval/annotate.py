@@ -1,6 +1,7 @@
 """`offenseval annotate`: label posts in the terminal."""
 
 import logging
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -34,7 +35,15 @@ def run(
 ) -> "pd.DataFrame":
     """Return the `id` and `text` of the posts to label, in the order in which to ask.
 
-    With neither `sample` nor `draw` that is the whole file. No label or confidence comes along.
+    With neither `sample` nor `draw` that is the whole file. No label or confidence is returned.
+
+    Parameters
+    ----------
+    file, text_column : the posts, and their column if its name is unusual.
+    task : the task whose confidences or model a draw uses.
+    sample, seed : how many posts to draw, and the seed of the draw.
+    draw : "random", "bands" (evenly across confidences) or "unsure" (where `model` is least sure).
+    exclude : files whose posts are left out.
     """
     import pandas as pd
 
@@ -134,17 +143,18 @@ def main(
     Each answer is saved at once, and the same command goes on where you stopped. You see the post
     alone, never a confidence or an earlier label.
     """
+    from offenseval.data.formats.stream import COMPRESSED
     from offenseval.data.output import check_output, form_of
     from offenseval.data.tasks import TASKS
     from offenseval.labelling.screen import ask
-    from offenseval.labelling.sheet import Sheet, alone
+    from offenseval.labelling.sheet import Sheet, locked
 
-    output = output or Path(f"{Path(file.name.removesuffix('.gz')).stem}-labels.tsv")
+    output = output or Path(f"{Path(re.sub(COMPRESSED, '', file.name)).stem}-labels.tsv")
     form_of(output)
     check_output(output, [file, model, *exclude])
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise InputError("annotate reads keys from a terminal. Run it in one, with no redirection.")
-    with alone(output):
+    with locked(output):
         posts = run(
             file,
             task=task,

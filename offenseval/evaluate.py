@@ -8,6 +8,7 @@ import click
 
 from offenseval.cli import options
 from offenseval.cli.command import command
+from offenseval.data.formats.encoding import using_encoding
 
 if TYPE_CHECKING:
     from offenseval.evaluation.scores import Evaluation
@@ -24,6 +25,7 @@ def run(
     allow: Sequence[Path | str] = (),
     deny: Sequence[Path | str] = (),
     text_column: str | None = None,
+    encoding: str | None = None,
     label_column: str | None = None,
     seed: int = 0,
 ) -> "Evaluation":
@@ -37,7 +39,8 @@ def run(
     request = Request(
         file, gold, model, task, by, threshold, allow, deny, text_column, label_column
     )
-    return score(gather(request), seed)
+    with using_encoding(encoding):
+        return score(gather(request), seed)
 
 
 @command(

@@ -30,6 +30,7 @@ def run(
     *,
     input: Path | str | None = None,
     text_column: str | None = None,
+    encoding: str | None = None,
     keep: Sequence[str] = (),
     model: Path | str | None = None,
     task: str | None = None,
@@ -53,7 +54,7 @@ def run(
     if texts is not None and input is None:
         chunks: Iterable[Incoming] = [from_texts(as_texts(texts), keep)]
     elif texts is None and input is not None:
-        chunks = from_file(input, text_column, keep)
+        chunks = from_file(input, text_column, keep, encoding)
     else:
         raise InputError("Give either texts or an input file.")
     predictor = Predictor.choose(

@@ -60,7 +60,10 @@ def _from_block(block: streams.Block, source: str, keep: Sequence[str]) -> Incom
 
 
 def from_file(
-    path: Path | str, text_column: str | None = None, keep: Sequence[str] = ()
+    path: Path | str,
+    text_column: str | None = None,
+    keep: Sequence[str] = (),
+    encoding: str | None = None,
 ) -> Iterator[Incoming]:
     """Yield the posts of any file (`-` is standard input), with the columns that `keep` names."""
     file = Path(path)
@@ -68,14 +71,18 @@ def from_file(
     if not text_column and file.is_file() and (_is_small(file) or not _has_tables()):
         with streams.unpacked(file) as (stream, kind):
             names = [name for name in keep if name != "text"]
-            if (layout := find_layout(stream, str(path), kind, names)).form == "lines":
+            layout = find_layout(stream, str(path), kind, names, encoding=encoding)
+            if layout.form == "lines":
                 yield from (_from_block(block, str(path), keep) for block in layout.blocks)
                 return
     import pyarrow as pa
 
     from offenseval.data.posts import iter_posts
 
-    for posts in iter_posts(path, text_column=text_column, labels="ignored", keep=keep):
+    chunks = iter_posts(
+        path, text_column=text_column, labels="ignored", keep=keep, encoding=encoding
+    )
+    for posts in chunks:
         arrays = {str(name): pa.array(column) for name, column in posts.items()}
         ids, texts = arrays.pop("id"), arrays["text"]
         if "text" not in keep:

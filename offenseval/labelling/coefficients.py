@@ -29,16 +29,18 @@ def observed(codes: Array, weights: Array) -> Array:
 
 
 def cohen(codes: Array, weights: Array) -> Array:
-    """Cohen (1960): two annotators, each with their own habits."""
+    """Cohen (1960): two annotators, each with their own shares of the labels."""
     first, second = (weights @ _counts(codes[:, [one]], codes.max() + 1) for one in (0, 1))
     chance = (first * second).sum(axis=1) / weights.sum(axis=1) ** 2
-    return _beyond(observed(codes, weights), chance)
+    return _above_chance(observed(codes, weights), chance)
 
 
 def fleiss(codes: Array, weights: Array) -> Array:
     """Fleiss (1971): every post has the same number of labels."""
     totals = weights @ _counts(codes)
-    return _beyond(observed(codes, weights), (totals**2).sum(axis=1) / totals.sum(axis=1) ** 2)
+    return _above_chance(
+        observed(codes, weights), (totals**2).sum(axis=1) / totals.sum(axis=1) ** 2
+    )
 
 
 def krippendorff(codes: Array, weights: Array) -> Array:
@@ -46,7 +48,7 @@ def krippendorff(codes: Array, weights: Array) -> Array:
     totals = weights @ _counts(codes)
     size = totals.sum(axis=1)
     chance = (totals * (totals - 1)).sum(axis=1) / (size * (size - 1))
-    return _beyond(observed(codes, weights * (codes >= 0).sum(axis=1)), chance)
+    return _above_chance(observed(codes, weights * (codes >= 0).sum(axis=1)), chance)
 
 
 def measure(labels: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
@@ -56,12 +58,15 @@ def measure(labels: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """
     codes = pd.factorize(labels.to_numpy(object).ravel(), sort=True)[0].reshape(labels.shape)
     given = (codes >= 0).sum(axis=1)
-    jobs = [
+    measures = [
         ("observed agreement", "all", observed, codes[given >= 2]),
         ("Krippendorff's alpha", "all", krippendorff, codes[given >= 2]),
         ("Fleiss's kappa", "all", fleiss, codes[given == codes.shape[1]]),
     ]
-    rows = [(name, who, len(part), *_estimate(how, part, seed)) for name, who, how, part in jobs]
+    rows = [
+        (name, who, len(part), *_estimate(formula, part, seed))
+        for name, who, formula, part in measures
+    ]
     for pair in combinations(range(codes.shape[1]), 2):
         both = codes[:, pair][(codes[:, pair] >= 0).all(axis=1)]
         if len(both):
@@ -70,13 +75,15 @@ def measure(labels: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["measure", "annotators", "posts", "value", "low", "high"])
 
 
-def _estimate(how: Callable[[Array, Array], Array], codes: Array, seed: int) -> tuple[float, ...]:
+def _estimate(
+    formula: Callable[[Array, Array], Array], codes: Array, seed: int
+) -> tuple[float, ...]:
     if not len(codes):
         return (np.nan,) * 3
     # Posts with the same labels are alike, so a resample is one draw over the distinct rows.
     tally = pd.DataFrame(codes).value_counts().sort_index()
     distinct, counts = tally.index.to_frame().to_numpy(), tally.to_numpy()
-    value = float(how(distinct, counts[None].astype(float))[0])
+    value = float(formula(distinct, counts[None].astype(float))[0])
     if np.isnan(value):
         return (np.nan,) * 3
     rng = np.random.default_rng(seed)
@@ -85,7 +92,7 @@ def _estimate(how: Callable[[Array, Array], Array], codes: Array, seed: int) -> 
         rng.multinomial(len(codes), counts / len(codes), min(step, RESAMPLES - done))
         for done in range(0, RESAMPLES, step)
     )
-    values = np.concatenate([how(distinct, draw.astype(float)) for draw in draws])
+    values = np.concatenate([formula(distinct, draw.astype(float)) for draw in draws])
     return value, *np.nanquantile(values, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
 
 
@@ -96,5 +103,5 @@ def _counts(codes: Array, classes: int | None = None) -> Any:
     return sparse.csr_array((np.ones(len(posts)), (posts, codes[codes >= 0])), shape)
 
 
-def _beyond(agreement: Array, chance: Array) -> Array:
+def _above_chance(agreement: Array, chance: Array) -> Array:
     return np.asarray((agreement - chance) / np.where(chance < 1, 1 - chance, np.nan))

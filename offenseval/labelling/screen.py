@@ -29,7 +29,7 @@ _UNDO = ("z", "\x7f", "\b")
 
 
 def ask(sheet: Sheet) -> None:
-    """Ask until the person quits. The last answer too can be undone before they do."""
+    """Ask until the person quits. Once all posts are done, they can still undo the last answer."""
     console = Console(stderr=True, highlight=False)
     while True:
         question = sheet.question()

@@ -23,7 +23,7 @@ from offenseval_features.exceptions import InputError
 from offenseval_features.storage import cache_folder
 
 NULL = "NULL"
-LEADS_ON = ("OFF", "TIN")  # the labels after which the next task applies
+HAS_NEXT_TASK = ("OFF", "TIN")  # the labels after which the next task applies
 
 
 @dataclass
@@ -86,7 +86,7 @@ class Sheet:
         self._save()
 
     def undo(self) -> None:
-        """Take back the last answer, be it from an earlier sitting."""
+        """Take back the last answer, even one from an earlier run."""
         if not (self._waiting and self._waiting[0].answers):
             if not self._done:
                 return
@@ -114,7 +114,9 @@ class Sheet:
 
     def _finished(self, row: _Row) -> bool:
         answers = row.answers
-        return bool(answers) and (len(answers) == len(self.tasks) or answers[-1] not in LEADS_ON)
+        return bool(answers) and (
+            len(answers) == len(self.tasks) or answers[-1] not in HAS_NEXT_TASK
+        )
 
     def _save(self) -> None:
         write_table(self.frame(), self.path)
@@ -158,8 +160,8 @@ class Sheet:
 
 
 @contextmanager
-def alone(path: Path) -> Iterator[None]:
-    """Refuse a second sitting on one file, since each would save over the other's answers."""
+def locked(path: Path) -> Iterator[None]:
+    """Lock a file of answers, since two runs would each save over the other's."""
     name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:24]
     try:
         with FileLock(cache_folder("locks") / f"{name}.lock", blocking=False):

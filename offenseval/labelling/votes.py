@@ -7,7 +7,7 @@ import pandas as pd
 
 from offenseval.data.tasks import TASKS
 from offenseval.labelling.annotators import Annotations
-from offenseval.labelling.sheet import LEADS_ON, NULL
+from offenseval.labelling.sheet import HAS_NEXT_TASK, NULL
 
 TIE = ""
 _NEXT = dict(pairwise(TASKS))
@@ -44,8 +44,8 @@ def decide(annotations: Annotations) -> tuple[pd.DataFrame, pd.DataFrame]:
     for task, labels in annotations.labels.items():
         table = tally(labels)
         if task in above:
-            # The few who went on to this task cannot overrule those who stopped at the last.
-            ruled_out = ~above[task].isin([*LEADS_ON, TIE])
+            # A task counts only where the majority on the task before it says that it applies.
+            ruled_out = ~above[task].isin([*HAS_NEXT_TASK, TIE])
             table["majority"] = table["majority"].mask(above[task] == TIE, TIE)
             table["majority"] = table["majority"].mask(ruled_out, NULL)
         if task in _NEXT:

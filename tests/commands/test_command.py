@@ -13,6 +13,7 @@ import click
 import pytest
 from click.testing import CliRunner
 
+from offenseval import evaluate, predict
 from offenseval.__main__ import main
 from offenseval.cli import command as shared
 from offenseval.cli import options
@@ -42,8 +43,17 @@ def test_encoding_reaches_files_lines_and_piped_tables(tmp_path):
     assert texts("--encoding=cp1253", stdin=GREEK.encode("cp1253")) == [GREEK]
     table = f"id,said\n1,{GREEK}".encode("cp1253")
     assert texts("--encoding=cp1253", "--text-column=said", stdin=table) == [GREEK]
+    assert predict.run(input="a.csv", keep=["text"], encoding="cp1253")["text"][0] == GREEK
     result = invoke("predict", "--input=a.csv")
     assert result.exit_code == 2 and "--encoding" in result.stderr
+
+
+def test_files_in_utf8_go_with_one_whose_encoding_is_named(tmp_path):
+    (tmp_path / "a.csv").write_text(f"text\n{GREEK}\nhi\n", "cp1253")
+    (tmp_path / "gold.csv").write_text(f"text,label\nhi,NOT\n{GREEK},OFF\n", "utf-8")
+    assert invoke("evaluate", "a.csv", "--gold=gold.csv", "--encoding=cp1253").exit_code == 0
+    posts = evaluate.run("a.csv", gold="gold.csv", encoding="cp1253").predictions.posts
+    assert list(posts["text"]) == ["hi", GREEK]
 
 
 @pytest.mark.parametrize(

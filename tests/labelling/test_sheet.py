@@ -3,7 +3,7 @@ import pytest
 
 from offenseval.data.posts import read_posts
 from offenseval.data.tasks import TASKS
-from offenseval.labelling.sheet import NULL, Sheet, alone
+from offenseval.labelling.sheet import NULL, Sheet, locked
 from offenseval_features.exceptions import InputError
 
 TEXTS = ["@USER =1+1", 'two\nlines,\t"quoted"', "NULL", ""]
@@ -77,5 +77,5 @@ def test_a_file_that_saving_would_damage_is_refused(tmp_path, content, message):
 def test_two_sittings_cannot_share_a_file(tmp_path, monkeypatch):
     monkeypatch.setenv("OFFENSEVAL_CACHE", str(tmp_path))
     path = tmp_path / "labels.tsv"
-    with alone(path), pytest.raises(InputError, match="another terminal"), alone(path):
+    with locked(path), pytest.raises(InputError, match="another terminal"), locked(path):
         pass

@@ -23,7 +23,7 @@ _named: ContextVar[str | None] = ContextVar("encoding", default=None)
 @contextmanager
 def using_encoding(encoding: str | None) -> Iterator[None]:
     """Inside this block, read the text files that are not UTF-8 or UTF-16 as `encoding`."""
-    token = _named.set(encoding and _codec(encoding))
+    token = _named.set(_codec(encoding) if encoding else _named.get())
     try:
         yield
     finally:
