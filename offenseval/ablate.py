@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 INTERVALS = "Intervals are 95% bootstrap intervals. * marks a difference whose interval excludes 0."
 
 
+@study.takes_encoding
 def run(
     task: str = "A",
     *,
@@ -30,7 +31,15 @@ def run(
 ) -> pd.DataFrame:
     """Return each half of the ablation, base first, with intervals and paired differences.
 
-    `shared` takes the fields of `offenseval.study.options.StudyOptions`, such as `data`.
+    Parameters
+    ----------
+    task : A, B or C.
+    groups : the feature groups to study. By default, the paper's and a few more.
+    base : the groups that the others are added to. By default, the vector groups.
+    threshold, filter : how confidences become labels. By default, at the paper's threshold.
+    folds : cross-validate on gold labels in so many folds, in place of a development set.
+    output : a folder for the report.
+    shared : `encoding`, and the fields of `offenseval.study.options.StudyOptions`, such as `data`.
     """
     from offenseval.data.discretise import read_filter
     from offenseval.data.tasks import get_task

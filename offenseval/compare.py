@@ -42,12 +42,22 @@ def run(
     task: str | None = None,
     text_column: str | None = None,
     label_column: str | None = None,
+    encoding: str | None = None,
     output: Path | str | None = None,
     **settings: Any,
 ) -> Comparison:
     """Cross-validate methods on a labelled file, resuming from the results that are cached.
 
-    `settings` takes the fields of `offenseval.neural.methods.Settings`, such as `vectors`.
+    Parameters
+    ----------
+    file : posts with labels.
+    methods : names in `offenseval.neural.methods.METHODS`, `svm`, or `svm:GROUP+GROUP`.
+    folds, split : the number of folds (10), or else the share of posts that one split trains on.
+    first : run only so many of the folds.
+    scatter_repeats : let a repeated post be in both training and test parts, as the paper does.
+    task, text_column, label_column, encoding : how to read `file`, as in `read_posts`.
+    output : a folder for the report.
+    settings : the fields of `offenseval.neural.methods.Settings`, such as `vectors`.
     """
     from offenseval.data.posts import read_posts
     from offenseval.folds import make_folds
@@ -66,7 +76,12 @@ def run(
         check_folder(output)
     chosen = Settings(**settings)
     posts = read_posts(
-        file, task=task, text_column=text_column, label_column=label_column, labels="required"
+        file,
+        task=task,
+        text_column=text_column,
+        label_column=label_column,
+        encoding=encoding,
+        labels="required",
     )
     if "label" not in posts:
         raise InputError(

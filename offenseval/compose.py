@@ -26,10 +26,20 @@ def run(
     top: int = 5,
     text_column: str | None = None,
     label_column: str | None = None,
+    encoding: str | None = None,
     seed: int = 0,
     language: str | None = None,
 ) -> pd.DataFrame:
-    """Return each word's `top` nearest known words or, for `input`, its unknown words by label."""
+    """Return each word's nearest known words or, for `input`, its unknown words by label.
+
+    Parameters
+    ----------
+    words, input : some words, or else a file of posts.
+    vectors, language : a named set or a file of word vectors, and the words' language.
+    composer, seed : the composer's form (`snapping`, `cnn` or `lstm`), and its training's seed.
+    top : the number of words to list in each row.
+    text_column, label_column, encoding : how to read `input`, as in `read_posts`.
+    """
     from offenseval.data.posts import iter_posts
     from offenseval.languages import language_of, require_suited_vectors
     from offenseval.neural.unknown import neighbours, unknown_words
@@ -42,7 +52,9 @@ def run(
     if input is None:
         require_suited_vectors("compose", vectors, language_of([], language), "--vectors")
         return neighbours(asked, KnownWords(str(vectors), composer, seed), top)
-    chunks = iter_posts(input, text_column=text_column, label_column=label_column)
+    chunks = iter_posts(
+        input, text_column=text_column, label_column=label_column, encoding=encoding
+    )
     first = next(chunks)  # a faulty file is refused before the vectors are downloaded
     require_suited_vectors("compose", vectors, language_of(first["text"], language), "--vectors")
     return unknown_words(chain([first], chunks), KnownWords(str(vectors), composer, seed), top)

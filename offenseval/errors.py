@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 TABLE_ROWS = 20
 
 
+@study.takes_encoding
 def run(
     task: str | None = None,
     *,
@@ -32,9 +33,16 @@ def run(
     folds: int | None = None,
     **shared: Any,
 ) -> pd.DataFrame:
-    """Return the posts whose label `group` changes, or else the mistakes of `model`.
+    """Return the posts whose label `group` changes, or the mistakes of `model`, strongest first.
 
-    The strongest come first. `shared` takes the fields of `offenseval.study.options.StudyOptions`.
+    Parameters
+    ----------
+    task : A, B or C.
+    group, base : a feature group, and those that it is added to.
+    model, gold : a stored model's file or `english`, and the labels of `dev` if they are apart.
+    threshold, filter : how confidences become labels. By default, at the paper's threshold.
+    folds : cross-validate on gold labels in so many folds, in place of a development set.
+    shared : `encoding`, and the fields of `offenseval.study.options.StudyOptions`, such as `data`.
     """
     from offenseval.data.discretise import read_filter
     from offenseval.data.tasks import get_task

@@ -32,6 +32,7 @@ class Submission:
     high: float | None = None
 
 
+@study.takes_encoding
 def run(
     task: str,
     test: Path | str,
@@ -47,7 +48,17 @@ def run(
     """Label `test`, write the ZIP and check it.
 
     The labels come from `model`, else from training on the data at hand, else from the shipped
-    model. `shared` takes the fields of `offenseval.study.options.StudyOptions`.
+    model.
+
+    Parameters
+    ----------
+    task : A, B or C.
+    test, output : the file of posts to label, with ids, and the ZIP file to write.
+    gold : a file of the test's labels, to score the submission.
+    model : a stored model's file, or `english`.
+    groups : the feature groups. By default, the paper's with `words` and `chars`.
+    threshold, filter : how confidences become labels. By default, at the development set's best.
+    shared : `encoding`, and the fields of `offenseval.study.options.StudyOptions`, such as `data`.
     """
     from offenseval.data.discretise import read_filter
     from offenseval.data.gold import read_labels, with_gold

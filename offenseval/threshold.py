@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 STRATEGIES = {"average": ["average"], "filter": ["filter"], "both": ["average", "filter"]}
 
 
+@study.takes_encoding
 def run(
     task: str | None = None,
     *,
@@ -36,7 +37,17 @@ def run(
     """Return macro-F1 for each task, strategy, validation set and threshold.
 
     `best` marks each curve's best row, and `compromise` the threshold with the best mean.
-    `shared` takes the fields of `offenseval.study.options.StudyOptions`, such as `data`.
+
+    Parameters
+    ----------
+    task : A, B or C. By default, both A and B.
+    strategy : `average` keeps every post, `filter` only the clear ones, and `both` tries each.
+    groups : the feature groups. By default, the paper's.
+    span, threshold : the first and last threshold to try, or the only one.
+    filter, search : the filter's bounds, and whether to try a grid of others too.
+    write : a file for the training posts, with the labels that did best.
+    output : a folder for the report.
+    shared : `encoding`, and the fields of `offenseval.study.options.StudyOptions`, such as `data`.
     """
     import pandas as pd
 

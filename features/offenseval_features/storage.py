@@ -243,4 +243,4 @@ def _file_checksum(path: Path, *stamp: int) -> str:
     from xxhash import xxh3_64
 
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxh3_64).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxh3_64).hexdigest()

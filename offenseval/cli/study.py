@@ -1,11 +1,16 @@
 """The options that every study has."""
 
 from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar, cast
 
 import click
 
 from offenseval.cli import options
+from offenseval.data.formats.encoding import using_encoding
 
+P = ParamSpec("P")
+R = TypeVar("R")
 Function = Callable[..., None]
 
 task = click.option("--task", type=options.TASK, default="A", help="The task of OffensEval.")
@@ -56,3 +61,14 @@ def shared(function: Function) -> Function:
     for option in reversed(_SHARED):
         function = option(function)
     return function
+
+
+def takes_encoding(run: Callable[P, R]) -> Callable[P, R]:
+    """Let a study's `run` take `encoding=`, which applies to every file that it reads."""
+
+    @wraps(run)
+    def reading(*arguments: P.args, **keywords: P.kwargs) -> R:
+        with using_encoding(cast(str | None, keywords.pop("encoding", None))):
+            return run(*arguments, **keywords)
+
+    return reading

@@ -170,7 +170,7 @@ class Sources:
                     "the official files, or name a file with --train."
                 )
             lacks = "gold labels" if needs == "gold" else needs
-            logger.info(f"Passing over the training data at hand, which has no {lacks}.")
+            logger.info(f"The training data that was found has no {lacks}, so it is not used.")
         return SAMPLE, SAMPLE_FOLDER / "training.tsv"
 
     def _given_development(self, task: str, training: Path) -> PostSet | None:

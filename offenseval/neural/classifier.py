@@ -50,7 +50,7 @@ class NeuralClassifier(ClassifierMixin, TextEstimator):
         return self.assemble(parts)
 
     def assemble(self, parts: SharedParts) -> Self:
-        """Become fitted from `parts`, which trains only what no other method has needed yet."""
+        """Fit from `parts`, which reuses whatever another method has already trained."""
         method = find_method(self.method)
         self.classes_ = parts.classes
         self.max_words_, self.language_ = parts.settings.max_words, parts.language

@@ -140,6 +140,6 @@ class Comparison:
 
 
 def _parts(gold: NDArray[np.object_], count: int) -> list[NDArray[np.intp]]:
-    """Deal the posts into parts that have the same mix of labels."""
+    """Divide the posts into parts that have the same mix of labels."""
     order = np.argsort(gold, kind="stable")
     return [order[start::count] for start in range(min(count, len(order)))]

@@ -45,7 +45,7 @@ class FoldResult:
     probabilities: NDArray[np.float64]  # a column for each label, in sorted order
     shares: NDArray[np.float64]  # rows of (post, start, end, share), for the surest mistakes' words
     seconds: float  # CPU time of training, with the parts that other methods share
-    search_seconds: float  # CPU time of the one grid search, if the method rests on it
+    search_seconds: float  # CPU time of the one grid search, if the method uses it
 
 
 def recipe_groups(method: str) -> list[str] | None:

@@ -101,7 +101,7 @@ def _strongest_features(
     classes = outcome.fits[0].classes.tolist()
     described, totals = [], []
     for row, place in enumerate(places):
-        own, values = weights[outcome.by[place]], block[row].toarray()[0]
+        own, values = weights[outcome.fold[place]], block[row].toarray()[0]
         towards = (
             own[:, classes.index(outcome.predicted[place])] - own[:, classes.index(old[place])]
         )

@@ -1,4 +1,4 @@
-"""Compute each block once, then fit many models on it."""
+"""Compute the training posts' features once, then fit many models on them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from offenseval_features.progress import track
 from offenseval_features.text.text_column import TextColumn
 from offenseval_features.workers import distribute
 
-LARGE_CHAIN = 6  # fits; on a large design a cold start costs little more, and more cores can help
+LARGE_CHAIN = 6  # fits. On a large design, short chains cost little more and use more cores
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from offenseval.data.sources import PostSet
 from offenseval.folds import make_folds
 from offenseval.study.features import FitPlan, TrainingFeatures
 from offenseval.study.options import Groups, StudyOptions
+from offenseval.svm.arrays import Floats, Labels
 from offenseval.svm.design import Design
 from offenseval.svm.solver import Fit
 from offenseval_features.exceptions import InputError
@@ -48,12 +48,12 @@ class Holdout:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What one set of groups made of the scored posts. Post `i` was scored by `fits[by[i]]`."""
+    """One set of groups' scores and labels. Post `i` was scored by `fits[fold[i]]`."""
 
     fits: list[Fit]
-    by: NDArray[np.intp]
-    scores: NDArray[Any]
-    predicted: NDArray[Any]
+    fold: NDArray[np.intp]
+    scores: Floats
+    predicted: Labels
 
     @classmethod
     def of(cls, fit: Fit, design: Design) -> "Outcome":
@@ -117,17 +117,21 @@ def try_groups(
     posts = holdout.scored
     folds: Sequence[int | None]
     if holdout.development:
-        design, by, folds = features.blocks(posts["text"]), np.zeros(len(posts), np.intp), [None]
+        design, own_fold, folds = (
+            features.blocks(posts["text"]),
+            np.zeros(len(posts), np.intp),
+            [None],
+        )
     else:
-        design, by = features.design, posts["fold"].to_numpy()
-        folds = range(by.max() + 1)
+        design, own_fold = features.design, posts["fold"].to_numpy()
+        folds = range(own_fold.max() + 1)
     fitted = features.fit([[FitPlan(g, fold=k) for g in chain for k in folds] for chain in chains])
     outcomes = {}
     for groups in (groups for chain in chains for groups in chain):
         fits = [fitted[FitPlan(groups, fold=fold)] for fold in folds]
         scores, predicted = fits[0].decide(design), fits[0].predict(design)
         for fold, fit in enumerate(fits[1:], 1):
-            scores[by == fold] = fit.decide(design)[by == fold]
-            predicted[by == fold] = fit.predict(design)[by == fold]
-        outcomes[groups] = Outcome(fits, by, scores, predicted)
+            scores[own_fold == fold] = fit.decide(design)[own_fold == fold]
+            predicted[own_fold == fold] = fit.predict(design)[own_fold == fold]
+        outcomes[groups] = Outcome(fits, own_fold, scores, predicted)
     return outcomes

@@ -48,7 +48,7 @@ def diagnose(
         def decide(texts: list[str], fit: Any = fit) -> NDArray[Any]:
             return np.asarray(fit.decide(features.blocks(texts, fit.coef)))
 
-        rows = np.flatnonzero(outcome.by[places[:MOST_OMITTED]] == number)
+        rows = np.flatnonzero(outcome.fold[places[:MOST_OMITTED]] == number)
         texts, labels = (mistakes[column].iloc[rows].tolist() for column in ("text", "predicted"))
         for row, spans in zip(rows, by_omission(decide, classes).spans(texts, labels), strict=True):
             shares[row] = spans

@@ -33,7 +33,7 @@ def read_test(path: Path | str, text_column: str | None = None) -> pd.DataFrame:
 def write_submission(
     path: Path, test: pd.DataFrame, labels: Sequence[str] | NDArray[Any], task: str
 ) -> None:
-    """Write a ZIP of one CSV, with `id,label` lines and no header. It appears only if it checks."""
+    """Write a ZIP of one CSV, with `id,label` lines and no header. Keep it only if valid."""
     lines = io.StringIO()
     csv.writer(lines, lineterminator="\n").writerows(zip(test["id"], labels, strict=True))
     member = ZipInfo(f"{path.stem}.csv")  # undated, so that the same labels give the same bytes

@@ -84,9 +84,15 @@ class Solver:
         scales: Mapping[str, Any] | None = None,
         tolerance: float = TOLERANCE,
     ) -> Fit:
-        """Fit on some `groups`. A weight of 0 leaves a row out.
+        """Return the linear model that minimises the objective.
 
-        `scales` has the effect of multiplying a group's columns, by one number or by one each.
+        Parameters
+        ----------
+        labels, weights : one for each post. A weight of 0 leaves a post out.
+        groups : the feature groups to use. By default, all.
+        C : the weight of the loss against the penalty, as in `LinearSVC`.
+        scales : fit as if a group's columns were multiplied by one number, or by one each.
+        tolerance : stop when a step gains less than this share of the objective.
         """
         labels = np.asarray(labels)
         row_weights = np.ones(len(labels)) if weights is None else np.asarray(weights, float)

@@ -67,6 +67,12 @@ def test_by_default_danish_gets_groups_that_suit_it(language):
     assert "words + chars" in errors.run(group="emoji", train="da.tsv").attrs["notes"][1]
 
 
+def test_a_study_takes_an_encoding(tmp_path):
+    (tmp_path / "old.tsv").write_text((tmp_path / "da.tsv").read_text("utf-8"), "cp865")
+    found = errors.run(group="chars", base=["emoji"], train="old.tsv", encoding="cp865")
+    assert {"søde", "åndssvage"} & set(" ".join(found["text"]).split())
+
+
 def test_german_gets_the_german_parser():
     options = StudyOptions(train="de.tsv", language="de-AT")
     training = options.training("A")
