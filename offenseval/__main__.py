@@ -12,6 +12,7 @@ COMMANDS = (
     "train",
     "evaluate",
     "inspect",
+    "adjust",
     "errors",
     "ablate",
     "threshold",

@@ -2,38 +2,32 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, astuple
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from offenseval.data.labels import MAX_CLASSES
-from offenseval.folds import draw_folds, repeat_groups
-from offenseval.metrics import interval, per_class
 from offenseval.model import english
 from offenseval.model.explanation import Explanation
+from offenseval.model.head import Head, probabilities
+from offenseval.model.joining import join
+from offenseval.model.scorer import Floats
 from offenseval.model.scoring import Model
-from offenseval.svm.design import Design, Vector, fit_groups, fitting_sample
-from offenseval.training.base import BaseScores
-from offenseval.training.fitting import Fitter
-from offenseval.training.folding import fold
+from offenseval.svm.design import fitting_sample
+from offenseval.training import adaptation
 from offenseval.training.recipe import make_groups, positive_class
-from offenseval.training.tuning import Trial, confirming_folds, tune, tuning_sample
+from offenseval.training.targets import Target, label_table, targets_of
+from offenseval.training.trainer import Trainer
 from offenseval_features.exceptions import InputError
-from offenseval_features.group import FeatureGroup, TextEstimator
+from offenseval_features.group import TextEstimator
 from offenseval_features.text.characters import language_code
 from offenseval_features.text.text_column import TextColumn
-from offenseval_features.text.tokeniser import plain_tokeniser
 
 logger = logging.getLogger(__name__)
-
-TOLERANCE = 1e-5  # of the last fit
 
 
 class OffenseClassifier(ClassifierMixin, TextEstimator):
@@ -47,8 +41,14 @@ class OffenseClassifier(ClassifierMixin, TextEstimator):
     base : a model to adapt: `"english"`, or the path of one's own.
     C, balanced : the regularisation and the class weights. None leaves each to cross-validation.
     positive : of two labels, the one that `explain` and thresholds speak of.
-    threshold : if given, `y` holds confidences, and those that reach it become the label 1.
+    threshold : if given, `y` holds ratings, and those that reach it become the label 1.
     folds, seed : of the cross-validation.
+    corrections : with `base`, never take the posts for a fair sample; only correct it on them.
+
+    Attributes
+    ----------
+    model_ : the trained `Model`, with a head for each column of labels.
+    classes_ : the labels. With several columns, a list with each one's.
 
     Examples
     --------
@@ -70,6 +70,7 @@ class OffenseClassifier(ClassifierMixin, TextEstimator):
         threshold: float | None = None,
         folds: int = 5,
         seed: int = 0,
+        corrections: bool = False,
     ) -> None:
         self.groups = groups
         self.language = language
@@ -81,154 +82,139 @@ class OffenseClassifier(ClassifierMixin, TextEstimator):
         self.threshold = threshold
         self.folds = folds
         self.seed = seed
+        self.corrections = corrections
 
     def fit(
         self,
-        texts: Iterable[Any],
-        y: ArrayLike,
+        X: Iterable[Any],
+        y: Any,
         sample_weight: ArrayLike | None = None,
         trusted: ArrayLike | None = None,
     ) -> Self:
-        """Learn from posts and their labels.
+        """Learn from posts and their labels. If that fails, the estimator stays as it was.
 
-        `trusted` marks the rows that cross-validation scores and calibrates on, where the others
-        have weaker labels, such as another model's. The model learns from every row. Of more than
-        200,000 posts (or 1,000,000 untrusted ones), a sample chooses the settings.
+        Parameters
+        ----------
+        X : the posts. Of more than 200,000 (or 1,000,000 untrusted), a sample chooses the settings.
+        y : a label for each; or a table with a column for each head, where a blank is "not rated".
+        sample_weight : how much each post counts. Only the proportions matter.
+        trusted : the posts that cross-validation scores and calibrates on, where the others have
+            weaker labels, such as another model's. The model learns from all.
         """
-        posts = TextColumn(texts)
-        self.classes_, codes = self._encode(y, len(posts))
-        weights = _per_post(sample_weight, 1.0, "sample_weight", len(posts))
-        judged = _per_post(trusted, True, "trusted", len(posts)) & (weights > 0)
-        totals = np.bincount(codes, weights)
-        if totals.min() <= 0 or not judged.any():
-            raise InputError("Each class needs a post with some weight, and some must be trusted.")
         if not 2 <= self.folds <= 100 or (self.C is not None and not 0 < self.C < np.inf):
             raise InputError(f"Expected 2 to 100 folds and C above 0, got {self.folds}, {self.C}.")
-        positive = positive_class(self.classes_.tolist(), totals.tolist(), self.positive)
-        language, groups = self._fit_groups(fitting_sample(posts))
+        if self.corrections and not self.base:
+            raise InputError("Corrections need a model to correct. Give one with --base.")
+        posts = TextColumn(X)
+        targets = targets_of(y, len(posts), self.threshold, 1 if self.base else 2)
+        weights = _per_post(sample_weight, 1.0, "sample_weight", len(posts))
+        marked = None if trusted is None else _per_post(trusted, True, "trusted", len(posts))
 
-        targets = list(range(len(self.classes_))) if positive is None else [positive]
-        fitter = Fitter(groups, Design.build(groups, posts), codes, targets)
-        sample = tuning_sample(codes, weights, None if trusted is None else judged, self.seed)
-        trial = self._tune(fitter, posts, sample, judged, weights, positive)
-        fit = fitter.fit(trial.settings, weights, TOLERANCE)
-        model = fold(groups, fit, trial.calibration, self.classes_, plain_tokeniser(language))
-        card = self._card(language, groups, trial, codes)
-        if len(sample) < len(posts):
-            card["scores"]["tuned_on"] = len(sample)
-        self.model_: Model = model.with_head(card=card | model.card)
-        return self
-
-    def _tune(
-        self,
-        fitter: Fitter,
-        posts: TextColumn,
-        sample: Vector,
-        judged: Vector,
-        weights: Vector,
-        positive: int | None,
-    ) -> Trial:
-        """Choose the settings on `sample`, and calibrate them on fits to all the other posts."""
-        judged = judged & np.isin(np.arange(len(posts)), sample)
-        folds = draw_folds(repeat_groups(posts), fitter.codes, self.folds, self.seed, judged)
-        C, balanced = self.C, self.balanced
-        if len(sample) < len(posts):
-            if C is None or balanced is None:
-                logger.info(f"Tuning on a sample of {len(sample):,} posts.")
-                design = Design.build(fitter.groups, posts.take(sample))
-                small = Fitter(fitter.groups, design, fitter.codes[sample], fitter.targets)
-                parts = folds[sample], judged[sample], weights[sample]
-                C, balanced = astuple(tune(small, *parts, positive, C, balanced).settings)
-                del design, small
-            logger.info(f"Fitting on all {len(posts):,} posts.")
-            folds = confirming_folds(folds, judged)
-        return tune(fitter, folds, judged, weights, positive, C, balanced)
-
-    def _encode(self, y: Any, size: int) -> tuple[Vector, Vector]:
-        """Return the classes, and each post's place among them."""
-        labels = y if hasattr(y, "ndim") else pd.Series(list(y))
-        if labels.ndim != 1 or len(labels) != size:
-            raise InputError(f"Expected one label for each of {size:,} posts, got {labels.shape}.")
-        if self.threshold is not None:
-            confidences = pd.to_numeric(pd.Series(labels), errors="coerce")
-            if not confidences.between(0, 1).all():
-                raise InputError("With a threshold, each label must be a confidence from 0 to 1.")
-            labels = (confidences >= self.threshold).astype(int)
-        codes, found = pd.factorize(labels)
-        if size and codes.min() < 0:
-            raise InputError(f"Post {codes.argmin():,} has no label. Label it, or leave it out.")
-        values = found.tolist()
-        if any(isinstance(value, float) and not value.is_integer() for value in values):
-            raise InputError("The labels look like confidences. Give a threshold to cut them at.")
-        if len({isinstance(value, str) for value in values}) > 1:
-            raise InputError("The labels mix strings and numbers. Make them all one or the other.")
-        if not 2 <= len(values) <= MAX_CLASSES:
-            raise InputError(f"Expected 2 to {MAX_CLASSES} classes, got {len(values):,}.")
-        classes, places = np.unique(values, return_inverse=True)
-        return classes, places.astype(np.int16)[codes]
-
-    def _fit_groups(self, posts: list[str]) -> tuple[str, dict[str, FeatureGroup]]:
         base = english.load(self.base) if self.base else None
-        if base is not None:
-            language = base.card["recipe"]["language"]
-            if self.language and language_code(self.language) != language:
-                raise InputError(f"The base model's language is {language}, not {self.language}.")
-        elif self.language:
-            language = language_code(self.language)
-        elif english.mostly_foreign(posts):
-            language = "und"
-            logger.info("The posts are not English. --language adds the rules of their language.")
-        else:
-            language = "en"
+        language = self._language(posts, base)
         groups = make_groups(self.groups, language, self.vectors)
         if base is not None:
-            groups["base"] = BaseScores.of(base, posts, language)
-        fit_groups(groups, posts, groups["base"].table.tokeniser if base else None)
-        return language, groups
+            base = adaptation.with_new_words(base, fitting_sample(posts))
+            groups[adaptation.BASE] = adaptation.BaseScores(base.with_head(deny=()))
+        settings = self.C, self.balanced, self.folds, self.seed
+        tokeniser = base.tokeniser if base else None
+        trainer = Trainer(posts, weights, marked, groups, language, *settings, tokeniser)
+        model = self._train(trainer, targets, base)
 
-    def _card(
-        self, language: str, groups: dict[str, FeatureGroup], trial: Trial, codes: Vector
-    ) -> dict[str, Any]:
-        """Record the recipe and its cross-validated scores. It names no folder of this machine."""
-        recipe = {"groups": list(groups), "language": language, **asdict(trial.settings)}
-        recipe |= {"folds": int(self.folds), "seed": int(self.seed), "C": float(trial.settings.C)}
-        for name in ("vectors", "base"):
-            if given := getattr(self, name):
-                recipe[name] = Path(given).name
-        scores: dict[str, Any] = {"posts": len(codes), "held_out": len(trial.rows)}
-        if len(trial.rows):
-            gold, predicted = self.classes_[codes[trial.rows]], self.classes_[trial.predicted]
-            estimate = interval(gold, predicted, self.seed)
-            scores |= {"macro_f1": estimate.value, "low": estimate.low, "high": estimate.high}
-            scores["classes"] = per_class(gold, predicted).to_dict("records")
-        return {"offenseval": version("offenseval"), "recipe": recipe, "scores": scores, "data": []}
+        # A card names no folder of this machine.
+        files = {name: getattr(self, name) for name in ("vectors", "base") if getattr(self, name)}
+        for head in model.heads[: len(targets)]:
+            recipe = head.card["recipe"] | {name: Path(file).name for name, file in files.items()}
+            card = {"offenseval": version("offenseval"), **head.card, "recipe": recipe}
+            model = model.with_head(head.name, card=card)
+        classes = [head.labels for head in model.heads[: len(targets)]]
+        self.model_: Model = model
+        self.classes_: Any = classes if len(targets) > 1 else model.classes_
+        return self
+
+    def _language(self, posts: TextColumn, base: Model | None) -> str:
+        if base is not None:
+            language: str = base.card["recipe"]["language"]
+            if self.language and language_code(self.language) != language:
+                raise InputError(f"The base model's language is {language}, not {self.language}.")
+            return language
+        if self.language:
+            return language_code(self.language)
+        if english.mostly_foreign(fitting_sample(posts)):
+            logger.info("The posts are not English. --language adds the rules of their language.")
+            return "und"
+        return "en"
+
+    def _train(self, trainer: Trainer, targets: list[Target], base: Model | None) -> Model:
+        if base and len(targets) == 1:
+            if len(targets[0].classes) > 1:
+                self._positive(trainer, targets[0])  # refuses a label that the posts lack
+            if matched := adaptation.matched(base, targets[0], self.positive):
+                return adaptation.adapt(*matched, trainer, self.corrections)
+        if self.corrections:
+            raise InputError("Corrections need one column, with the base model's labels.")
+        models = {each.name: trainer.fit(each, self._positive(trainer, each)) for each in targets}
+        return adaptation.built_on(base, join(models)) if base else join(models)
+
+    def _positive(self, trainer: Trainer, target: Target) -> int | None:
+        if len(target.classes) < 2:
+            raise InputError(f"Expected 2 classes or more in {target.name!r}, got 1 class.")
+        totals = np.bincount(target.codes.clip(min=0), trainer.rows_of(target)[0])
+        return positive_class(target.classes.tolist(), totals.tolist(), self.positive)
 
     def _model(self) -> Model:
         check_is_fitted(self, "model_")
         return self.model_
 
-    def predict(self, texts: Iterable[Any]) -> Vector:
-        """Return each post's label, at the threshold that cross-validation chose."""
-        return self._model().predict(texts)
+    def _several(self, X: Iterable[Any]) -> list[tuple[Head, Floats]]:
+        """Return each head with its logits if there are several columns of labels, else none."""
+        model = self._model()
+        if not isinstance(self.classes_, list):
+            return []
+        heads = model.heads[: len(self.classes_)]
+        logits = model.logits(X, [head.name for head in heads])
+        return [(head, logits[head.name]) for head in heads]
 
-    def predict_proba(self, texts: Iterable[Any]) -> Vector:
-        """Return calibrated probabilities, with a column for each of `classes_`."""
-        return self._model().predict_proba(texts)
+    def predict(self, X: Iterable[Any]) -> NDArray[Any]:
+        """Return each post's label, with a column for each head if there are several."""
+        labels = [head.labels[head.choose(logits)] for head, logits in self._several(X)]
+        if len({column.dtype.kind for column in labels}) > 1:
+            labels = [column.astype(object) for column in labels]
+        return np.column_stack(labels) if labels else self.model_.predict(X)
 
-    def decision_function(self, texts: Iterable[Any]) -> Vector:
-        """Return the scores. A single one is positive for `classes_[1]`."""
-        return self._model().decision_function(texts)
+    def predict_proba(self, X: Iterable[Any]) -> Floats | list[Floats]:
+        """Return calibrated probabilities as posts × `classes_`, or a list with each head's."""
+        several = [probabilities(logits, head.positive) for head, logits in self._several(X)]
+        return several or self.model_.predict_proba(X)
 
-    def explain(self, text: str) -> Explanation:
-        """Return each word's share of one post's score."""
-        return self._model().explain(text)
+    def decision_function(self, X: Iterable[Any]) -> Floats:
+        """Return the scores, each head's in turn. A single one is positive for `classes_[1]`."""
+        several = [head.scores(logits) for head, logits in self._several(X)]
+        return np.column_stack(several) if several else self.model_.decision_function(X)
+
+    def score(self, X: Iterable[Any], y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """Return the accuracy on the labels in `y`, which `threshold` cuts first."""
+        gold = label_table(y, self.threshold).astype(object)
+        rated = (gold.notna() & (gold.fillna("") != "")).to_numpy()
+        predicted = self.predict(X).astype(object).reshape(gold.shape)
+        weights = _per_post(sample_weight, 1.0, "sample_weight", len(gold))[:, None] * rated
+        return float(np.average(gold.fillna("").to_numpy() == predicted, weights=weights))
+
+    def explain(self, text: str, head: str | None = None) -> Explanation:
+        """Return each word's share of one post's score, in the first head or the one named."""
+        return self._model().explain(text, head)
 
     def save(self, path: str | Path) -> None:
         """Write the model as one file, for `offenseval.load`."""
         self._model().save(path)
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = tags.classifier_tags.multi_label = True
+        return tags
 
-def _per_post(values: ArrayLike | None, default: Any, name: str, size: int) -> Vector:
+
+def _per_post(values: ArrayLike | None, default: Any, name: str, size: int) -> NDArray[Any]:
     array = np.full(size, default) if values is None else np.asarray(values, type(default))
     if array.shape != (size,) or not np.all(np.isfinite(array) & (array >= 0)):
         raise InputError(f"Expected {name} to hold one value, not negative, for each of the posts.")

@@ -24,21 +24,35 @@ class Inspection:
     features: pd.DataFrame
 
 
-def run(model: Path | str | None = None, task: str | None = None, top: int = 10) -> Inspection:
-    """Inspect a stored model, or the shipped one for a task."""
+def run(
+    model: Path | str | None = None, task: str | None = None, top: int = 10, head: str | None = None
+) -> Inspection:
+    """Inspect a stored model, or the shipped one.
+
+    Parameters
+    ----------
+    model : its path.
+    task, head : one head to show. By default, those for each of its columns of labels.
+    top : how many features to give for each class and group.
+    """
     from offenseval.model import card
     from offenseval.model.english import load
 
-    loaded = load(model, task)
-    return Inspection(card.recipe(loaded), card.scores(loaded), card.strongest(loaded, top))
+    loaded = load(model, task, head)
+    others = [] if task or head else loaded.reported[1:]
+    heads = [loaded.heads[0].name, *(o.name for o in others if not (o.condition or o.attribute))]
+    return Inspection(
+        card.recipe(loaded, heads), card.scores(loaded, heads), card.strongest(loaded, heads, top)
+    )
 
 
 @command(example="offenseval inspect comments.model\noffenseval inspect --task B")
 @click.argument("model", required=False)
-@click.option("--task", type=options.TASK, help="Which shipped model, if no MODEL is given.")
+@click.option("--task", type=options.TASK, help="Show the head for this task.")
+@click.option("--head", metavar="NAME", help="Show the head of this name.")
 @click.option("--top", type=click.IntRange(1, 25), default=10, help="Features a class and group.")
 @options.form
-def main(model: str | None, task: str | None, top: int, form: str) -> None:
+def main(model: str | None, task: str | None, head: str | None, top: int, form: str) -> None:
     """Show a model's recipe, its scores, and the strongest features of each class and group.
 
     A word's or n-gram's weight is what one use adds to the log-odds, before the division by the
@@ -48,7 +62,7 @@ def main(model: str | None, task: str | None, top: int, form: str) -> None:
 
     from offenseval.report.terminal import show
 
-    found = run(model, task, top)
+    found = run(model, task, top, head)
     if form != "table":
         parts = [table.assign(section=name) for name, table in vars(found).items()]
         rows = pd.concat(
@@ -58,7 +72,10 @@ def main(model: str | None, task: str | None, top: int, form: str) -> None:
         return
     show(found.recipe, title="Recipe")
     show(found.scores, title="Cross-validated scores")
-    for label, features in found.features.groupby("label", sort=False):
+    classes = found.features["label"].astype(str)
+    if "head" in found.features:
+        classes = found.features["head"] + " = " + classes
+    for label, features in found.features.groupby(classes, sort=False):
         columns = {}
         for group, rows in features.groupby("group", sort=False):
             names = rows["feature"].str.replace(" ", "_") if group == "chars" else rows["feature"]

@@ -25,21 +25,22 @@ def run(files: Sequence[Path | str], output: Path | str | None = None, **setting
     `settings` takes the fields of `TrainingFiles` and the parameters of `OffenseClassifier`.
     """
     from offenseval.classifier import OffenseClassifier
-    from offenseval.data.output import check_output
+    from offenseval.model.stored import check_path
     from offenseval.training.files import TrainingFiles
 
     paths = [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
     if output is not None:
-        check_output(output, [*paths, settings.get("vectors"), settings.get("base")])
+        check_path(Path(output), [*paths, settings.get("vectors"), settings.get("base")])
     reading = {f.name: settings.pop(f.name) for f in fields(TrainingFiles) if f.name in settings}
     source = TrainingFiles(paths, **reading)
-    posts, record = source.read()
-    classifier = OffenseClassifier(seed=source.seed, **settings).fit(posts["text"], posts["label"])
-    cut = {name: str(reading[name]) for name in ("threshold", "filter") if reading.get(name)}
-    card = classifier.model_.card
-    model = classifier.model_.with_head(
-        card=card | {"data": record, "recipe": card["recipe"] | cut}
+    texts, labels, record = source.read(rare_allowed=bool(settings.get("base")))
+    model = (
+        OffenseClassifier(seed=source.seed, **settings).fit(texts, labels.squeeze(axis=1)).model_
     )
+    cut = {name: str(reading[name]) for name in ("threshold", "filter") if reading.get(name)}
+    for head in model.heads[: labels.shape[1]]:
+        card = head.card | {"data": record, "recipe": head.card["recipe"] | cut}
+        model = model.with_head(head.name, card=card)
     if output is not None:
         model.save(output)
         logger.info(f"Saved the model as {output}.")
@@ -53,16 +54,31 @@ def run(files: Sequence[Path | str], output: Path | str | None = None, **setting
 @click.argument("files", nargs=-1, required=True, type=options.FILE)
 @click.option("--output", required=True, type=options.FILE, help="Where to save the model.")
 @options.text_column
-@options.label_column
+@click.option(
+    "--label-column",
+    multiple=True,
+    help="The column of labels, if its name is unusual. Repeat it to train a head for each of "
+    'several, where a blank means "not rated".',
+)
 @click.option("--language", metavar="CODE", help="Such as en, ar, da, el or tr, for its rules.")
 @options.groups
 @click.option("--vectors", metavar="FILE", help="A GloVe, word2vec or fastText file to use.")
 @click.option("--base", metavar="english|MODEL", help="Adapt this model to the files' labels.")
 @click.option(
+    "--corrections",
+    is_flag=True,
+    help="The posts are no fair sample, so only correct the base on them.  [default: tell from "
+    "the posts]",
+)
+@click.option(
     "--positive", metavar="LABEL", help="Of two labels, the one that probabilities are of."
 )
 @click.option("--task", type=options.TASK, help="Which labels to take from OLID or SOLID files.")
-@options.threshold
+@click.option(
+    "--threshold",
+    type=float,
+    help="Give the positive label where a confidence or rating is at least this.",
+)
 @options.filter
 @options.sample
 @click.option("--folds", type=click.IntRange(2, 100), default=5, help="Of the cross-validation.")
@@ -80,7 +96,8 @@ def main(form: str, groups: tuple[str, ...], **arguments: Any) -> None:
     from offenseval.report.terminal import show
 
     model = run(groups=groups or None, **arguments)
-    show(scores(model), form, "Cross-validated scores", describe(model))
+    heads = model.head_names[: len(set(arguments["label_column"])) or 1]
+    show(scores(model, heads), form, "Cross-validated scores", describe(model, heads))
 
 
 if __name__ == "__main__":

@@ -65,9 +65,9 @@ class FeatureGroup(TransformerMixin, TextEstimator, ABC):
     def _restore(self, arrays: Arrays) -> None:
         """Undo `_export`."""
 
-    def fit(self, texts: Iterable[Any], y: object = None) -> Self:
-        """Learn the columns and their scale from `texts`."""
-        posts = as_texts(texts)
+    def fit(self, X: Iterable[Any], y: object = None) -> Self:
+        """Learn the columns and their scale from the posts `X`."""
+        posts = as_texts(X)
         self._fit(posts)
         self.scale_ = 1.0
         if self.scale:
@@ -75,9 +75,9 @@ class FeatureGroup(TransformerMixin, TextEstimator, ABC):
             self.scale_ = 1 / (spread(self._transform(posts[::step])) or 1.0)
         return self
 
-    def fit_transform(self, texts: Iterable[Any], y: object = None) -> Matrix:
-        """Fit on `texts` and return their rows, which are computed once."""
-        block = self._fit_block(as_texts(texts))
+    def fit_transform(self, X: Iterable[Any], y: object = None) -> Matrix:
+        """Fit on the posts `X` and return their rows, which are computed once."""
+        block = self._fit_block(as_texts(X))
         self.scale_ = 1.0
         if self.scale:
             self.scale_ = 1 / (spread(block[:: max(1, block.shape[0] // SCALING_POSTS)]) or 1.0)
@@ -87,10 +87,10 @@ class FeatureGroup(TransformerMixin, TextEstimator, ABC):
         self._fit(texts)
         return self._transform(texts)
 
-    def transform(self, texts: Iterable[Any]) -> Matrix:
+    def transform(self, X: Iterable[Any]) -> Matrix:
         """Return one float32 row for each text."""
         check_is_fitted(self, "scale_")
-        block = self._transform(as_texts(texts)).astype(np.float32, copy=False)
+        block = self._transform(as_texts(X)).astype(np.float32, copy=False)
         return block * np.float32(self.scale_)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:

@@ -28,6 +28,12 @@ def _tidy(label: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0+$|(?<=[^\W\d]{2})\.$", r"\1", label)
 
 
+class RatingsError(InputError):
+    """A column of labels holds ratings, which must be cut at a threshold to become classes."""
+
+    column: str
+
+
 class Spellings:
     """Give each class one spelling through all the chunks of a file."""
 
@@ -39,6 +45,7 @@ class Spellings:
     def unify(self, cells: "pd.Series[str]") -> "pd.Series[str]":
         """Return the label of each cell, and "" where there is none."""
         codes, found = pd.factorize(cells)
+        self._refuse_ratings(cells, found)
         if len(found) > 100 * MAX_CLASSES:
             raise self._too_many(cells)
         spellings = [_tidy(cell) for cell in found]
@@ -59,6 +66,20 @@ class Spellings:
         labels = pd.array([self._known.get(label_key(label), "") for label in spellings], "str")
         return pd.Series(labels.take(codes), cells.index)
 
+    def _refuse_ratings(self, cells: "pd.Series[str]", found: "pd.Index[str]") -> None:
+        values = found[found.str.strip() != ""]
+        numbers = as_numbers(values)
+        if np.isnan(numbers).any() or not ((numbers % 1).any() or len(values) > MAX_CLASSES):
+            return
+        error = RatingsError(
+            f"{self._source}: column {cells.name!r} holds numbers such as "
+            f"{values[(numbers % 1).argmax()]}, which are ratings and not classes. `train` cuts "
+            "them at --threshold, and the studies do if the column is called average. Or name "
+            "another column with --label-column."
+        )
+        error.column = str(cells.name)
+        raise error
+
     def _too_many(self, cells: "pd.Series[str]") -> InputError:
         return InputError(
             f"{self._source}: column {cells.name!r} has over {MAX_CLASSES:,} different values, "
@@ -74,20 +95,24 @@ class Spellings:
         )
 
 
+def as_numbers(cells: "pd.Series[str] | pd.Index[str]") -> NDArray[np.float64]:
+    """Return cells as numbers, or else NaN. A decimal comma and a percent sign are read."""
+    strings = pc.replace_substring(pc.utf8_trim_whitespace(pa.array(cells)), ",", ".")
+    strings = pc.replace_substring_regex(strings, r"[\s\pZ]*%$", "e-2")
+    strings = pc.if_else(pc.match_substring_regex(strings, _NUMBER), strings, None)
+    return np.asarray(pc.cast(strings, pa.float64()).to_numpy(zero_copy_only=False))
+
+
 def confidences(cells: "pd.Series[str]", source: str) -> NDArray[np.float64]:
     """Return cells as numbers from 0 to 1, and NaN where they are blank or NULL."""
-    strings = pa.array(cells)
     try:
-        numbers = pc.cast(strings, pa.float64())
+        values = np.asarray(pc.cast(pa.array(cells), pa.float64()).to_numpy(zero_copy_only=False))
         blank = np.zeros(len(cells), bool)
     except pa.ArrowInvalid:
-        # No confidence reaches 1,000, so a comma can only be a decimal one.
-        strings = pc.replace_substring(pc.utf8_trim_whitespace(strings), ",", ".")
-        strings = pc.replace_substring_regex(strings, r"[\s\pZ]*%$", "e-2")
-        numeric = pc.match_substring_regex(strings, _NUMBER)
-        numbers = pc.cast(pc.if_else(numeric, strings, None), pa.float64())
-        blank = np.asarray(pc.match_substring_regex(strings, "(?i)^(null)?$"))
-    values: NDArray[np.float64] = numbers.to_numpy(zero_copy_only=False)
+        values, blank = (
+            as_numbers(cells),
+            cells.str.strip().str.upper().isin(["", "NULL"]).to_numpy(),
+        )
     wrong = ~((values >= 0) & (values <= 1) | blank)
     if wrong.any():
         row = int(wrong.argmax())

@@ -23,6 +23,7 @@ from offenseval_features.workers import distribute, on_cluster
 
 logger = logging.getLogger(__name__)
 
+_OWN_COLUMNS = ("id", "label", "probability", "score", "bias", "shares")
 _LANGUAGE_CHECK_EVERY = 200_000  # posts, once so many have passed
 
 
@@ -67,12 +68,14 @@ class Predictor:
         """Load a stored model, or the shipped one. `allow` and `deny` are files of word lists."""
         english = model is None or str(model) == NAME
         loaded = adjust(load(None if english else model, task, head, fast), threshold, allow, deny)
-        whole = not (task or head or loaded.heads[0].start)  # else one head was picked out
+        main, *others = loaded.reported
+        # A model that was saved for a later head, such as `type`, is still for that head alone.
+        whole = not (task or head) and all(other.start > main.start for other in others)
         return cls(loaded, english, whole, explain, probabilities, attributes, mask)
 
     def _columns(self, texts: list[str]) -> dict[str, NDArray[Any]]:
         """Return the main head's label and probability, then the other heads', from one reading."""
-        main, *others = self.model.heads
+        main, *others = self.model.reported
         heads = [main, *(head for head in others if self.other_heads and not head.attribute)]
         attributes = [head for head in others if self.attributes and head.attribute]
         logits = self.model.logits(texts, [head.name for head in heads + attributes])
@@ -82,8 +85,8 @@ class Predictor:
             labels = head.named(chosen) if head.condition else head.labels[chosen]
             if head is main:
                 columns |= {"label": labels, "probability": chances}
-            if len(heads) > 1 and head.name != MAIN:
-                columns[head.name] = labels
+            if len(heads) > 1 and not (head is main and head.name == MAIN):
+                columns["head_" * (head.name in _OWN_COLUMNS) + head.name] = labels
                 if not head.condition:
                     columns[f"{head.name}_probability"] = chances
         for head in heads if self.probabilities else ():

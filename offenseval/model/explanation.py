@@ -69,6 +69,6 @@ def explain(text: str, passes: Passes) -> Explanation:
         towards=labels[towards],
         probability=float(probabilities(logits, head.positive)[0, towards]),
         score=float(logits[0, own] - head.offsets[own]),
-        bias=float(head.bias[own] - head.offsets[own]),
+        bias=float(reading.bias[column] - head.offsets[own]),
         shares=tuple(shares),
     )

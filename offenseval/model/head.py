@@ -39,6 +39,7 @@ class Head:
     attribute : whether it is one way for a post to get the first head's positive label. It is then
         never likelier than that label, and is reported only on request, as a probability.
     deny : words and phrases that give a post the positive label.
+    hidden : whether it only feeds other heads, and is never reported.
     card : how the head was trained, and its scores.
     """
 
@@ -52,6 +53,7 @@ class Head:
     attribute: bool = False
     deny: tuple[str, ...] = field(default=(), repr=False)
     card: dict[str, Any] = field(default_factory=dict, repr=False)
+    hidden: bool = False
 
     @cached_property
     def columns(self) -> slice:
@@ -70,6 +72,11 @@ class Head:
             return chosen
         own, offset = logits[:, 0], self.offsets[0]
         return (own > offset if self.positive else own <= offset).astype(np.intp)
+
+    def scores(self, logits: Floats) -> Floats:
+        """Return scores as scikit-learn has them: a single one is positive for the second label."""
+        scores = logits - self.offsets
+        return scores if self.positive is None else scores[:, 0] * (2 * self.positive - 1)
 
     def decide(self, logits: Floats) -> Indices:
         """Do as `choose` does, but give a row of NaN the place `NOT_APPLICABLE`."""
@@ -122,6 +129,7 @@ class Head:
             bool(values["attribute"]),
             tuple(map(str, values["deny"])),
             dict(values["card"]),
+            bool(values.get("hidden")),
         )
 
 

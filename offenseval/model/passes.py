@@ -50,7 +50,7 @@ class Passes:
         self._allow = WordList.of(allow, tokeniser) if allow else None
         self._deny = {head: WordList.of(head.deny, tokeniser) for head in wanted if head.deny}
 
-        gates = {s.start for s in scorers if s.gated and any(_part(s, [head]) for head in wanted)}
+        gates = {scorer.start for scorer in scorers if scorer.gated}
         self._attributes = [head.start for head in wanted if head.attribute]
         gates |= {0} if self._attributes else set()
         by_name = {head.name: head for head in wanted}

@@ -61,10 +61,15 @@ class Model:
         contents = stored.Contents(self.tokeniser, self.scorers, self.heads, self.allow)
         stored.write(contents, Path(path))
 
+    @cached_property
+    def reported(self) -> list[Head]:
+        """The heads that are not hidden, with the main one first."""
+        return [head for head in self.heads if not head.hidden]
+
     @property
     def head_names(self) -> list[str]:
         """The names of the heads, with the main one first."""
-        return [head.name for head in self.heads]
+        return [head.name for head in self.reported]
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -139,8 +144,7 @@ class Model:
 
     def decision_function(self, texts: Iterable[Any]) -> Floats:
         """Return the scores. As in scikit-learn, a single one is positive for `classes_[1]`."""
-        scores = self._logits(texts, self._main)[0] - self.heads[0].offsets
-        return scores if self.positive is None else scores[:, 0] * (2 * self.positive - 1)
+        return self.heads[0].scores(self._logits(texts, self._main)[0])
 
     def judge(self, texts: Iterable[Any]) -> tuple[Indices, Floats]:
         """Return each label's place in `classes_`, and one probability for each post.
@@ -223,7 +227,7 @@ class Model:
         if passes.parallel or len(texts) <= 2 * size:
             return _stack(map(score, runs))
         # The first run builds the indexes, which the threads then share.
-        return _stack([score(next(runs)), *distribute(score, runs, threads=True)])
+        return _stack([score(next(runs)), *distribute(score, runs, threads=True, local=True)])
 
 
 def _score_run(passes: Passes, posts: list[Any]) -> list[Floats]:

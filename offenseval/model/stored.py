@@ -3,12 +3,15 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from offenseval.model.context import Context
+from offenseval.model.derived import Derived
 from offenseval.model.head import Head
 from offenseval.model.migration import from_format_1
 from offenseval.model.scorer import Arrays, Scorer, require
@@ -26,6 +29,7 @@ MAX_HEADER = 32 * 2**20
 KINDS: dict[str, type[Scorer]] = {
     Table.kind: Table,
     Context.kind: Context,
+    Derived.kind: Derived,
     Unfolded.kind: Unfolded,
 }
 
@@ -44,12 +48,27 @@ class Contents(NamedTuple):
     allow: tuple[str, ...]
 
 
+def check_path(path: Path, inputs: Iterable[Path | str | None] = ()) -> None:
+    """Refuse to write a model under a table's name, or over a file that is not a model."""
+    from offenseval.data.formats.stream import ending
+    from offenseval.data.output import FORMS, check_output
+
+    check_output(path, inputs)
+    if ending(path) in (*FORMS, "txt", "xls", "ndjson"):
+        raise InputError(f"{path} is a name for a table, not a model. End the name in .model.")
+    if path.suffix == ".model" or not path.exists() or not path.stat().st_size:
+        return
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as file:
+        if HEADER in file.namelist():
+            return
+    raise InputError(f"{path} exists and is not a model. Choose another name.")
+
+
 def write(contents: Contents, path: Path) -> None:
     """Write a model, whole or not at all. The same model gives the same bytes."""
-    from offenseval.data.output import check_output
     from offenseval_features.storage import atomic
 
-    check_output(path)
+    check_path(path)
     header, arrays = take_apart(contents)
     _require_size(sum(array.nbytes for array in arrays.values()), path)
     with (

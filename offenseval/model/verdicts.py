@@ -60,7 +60,7 @@ def analyze(texts: Iterable[Any], model: Model | str | Path | None = None) -> li
     ('OFF', 'en')
     """
     model, posts = _model(model), listed(texts)
-    further = [head for head in model.heads[1:] if head.name not in CASCADE]
+    further = [head for head in model.reported[1:] if head.name not in CASCADE]
     columns = {name: values.tolist() for name, values in _columns(posts, model, further).items()}
     names = [*Verdict._fields, "language", *(head.name for head in further)]
     columns.setdefault("language", [model.language] * len(posts))

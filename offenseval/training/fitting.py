@@ -5,20 +5,23 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from offenseval.model.scorer import Floats, Indices
 from offenseval.model.table_sums import PASSAGE
-from offenseval.svm.design import Design, Vector
+from offenseval.svm.design import Design
 from offenseval.svm.solver import Fit, Solver
+from offenseval.training.calibration import Evidence
 from offenseval_features.group import FeatureGroup
 
 # Chosen by cross-validation on the training files of five languages.
-PRIOR_USES = 4.0  # imagined uses of each feature, at the classes' own odds
+PRIOR_USES = 4.0  # smoothing: uses added to each feature, at the classes' own odds
 MIN_RATIO = 0.15
 TYPICAL_NORM = 4.5  # turns a normalised count back into about one for each use
 
 
 @dataclass(frozen=True)
-class Settings:
+class Hyperparameters:
     """What cross-validation chooses."""
 
     C: float
@@ -26,34 +29,41 @@ class Settings:
 
 
 class Fitter:
-    """Fits on one design and its labels. Class `targets[i]` is the positive one of score i."""
+    """Fits on one design and its labels. Class `outputs[i]` is the positive one of output i."""
 
     def __init__(
-        self, groups: Mapping[str, FeatureGroup], design: Design, codes: Vector, targets: list[int]
+        self,
+        groups: Mapping[str, FeatureGroup],
+        design: Design,
+        codes: NDArray[np.int16],
+        outputs: list[int],
     ) -> None:
-        self.groups, self.design, self.codes, self.targets = groups, design, codes, targets
-        self._solvers = [Solver(design) for _ in targets]
+        self.groups, self.design, self.codes, self.outputs = groups, design, codes, outputs
+        self._solvers = [Solver(design) for _ in outputs]
 
-    def fit(self, settings: Settings, weights: Vector, tolerance: float) -> Fit:
+    def fit(self, settings: Hyperparameters, weights: Floats, tolerance: float) -> Fit:
         """Fit on the rows that have weight."""
         balanced = weights
         if settings.balanced:
             totals = np.bincount(self.codes, weights)
             balanced = weights * (totals.mean() / totals.clip(min=1e-9))[self.codes]
-        fits = [
-            solver.fit(
-                self.codes == target,
-                weights=balanced,
-                C=settings.C,
-                scales=self._scales(self.codes == target, weights),
-                tolerance=tolerance,
+        fits = []
+        for solver, output in zip(self._solvers, self.outputs, strict=True):
+            inside = self.codes == output
+            if not weights[inside].any():  # the fold that is left out holds the whole class
+                zeros = {name: np.zeros((width, 1)) for name, width in self.design.widths.items()}
+                fits.append(Fit(np.array([False, True]), zeros, np.array([-1.0])))
+                continue
+            scales = self._scales(inside, weights)
+            fits.append(
+                solver.fit(
+                    inside, weights=balanced, C=settings.C, scales=scales, tolerance=tolerance
+                )
             )
-            for solver, target in zip(self._solvers, self.targets, strict=True)
-        ]
         coef = {name: np.hstack([fit.coef[name] for fit in fits]) for name in self.groups}
-        return Fit(np.array(self.targets), coef, np.concatenate([fit.intercept for fit in fits]))
+        return Fit(np.array(self.outputs), coef, np.concatenate([fit.intercept for fit in fits]))
 
-    def _scales(self, positive: Vector, weights: Vector) -> dict[str, Any]:
+    def _scales(self, positive: NDArray[np.bool_], weights: Floats) -> dict[str, Any]:
         """Stretch each count by its log-count ratio, as Wang and Manning's NBSVM (2012) does."""
         scales: dict[str, Any] = {name: group.emphasis for name, group in self.groups.items()}
         counted = [
@@ -72,34 +82,28 @@ class Fitter:
             scales[name] *= np.abs(np.log(odds)) + MIN_RATIO
         return scales
 
-    def evidence(self, fit: Fit, rows: Vector) -> Vector:
-        """Return rows × scores × the four figures that the scoring kernel combines.
-
-        They are the score, the highest and the lowest word's own, and how far the strongest
-        passage lies above the sum over words.
-        """
+    def evidence(self, fit: Fit, rows: Indices) -> Evidence:
+        """Return the figures of some rows that a table's scorer would combine."""
         design = self.design
-        evidence = np.zeros((len(rows), len(self.targets), 4))
-        evidence[:, :, 0] = fit.decide(design).reshape(len(design), -1)[rows]
-        evidence[:, :, 3] = -np.inf
+        scores = fit.decide(design).reshape(len(design), -1)[rows]
+        highest, lowest, passage = np.zeros((3, *scores.shape))
         folding = [name for name, group in self.groups.items() if group.folds]
-        if not folding:
-            return evidence
-        source = design.bases[folding[0]].counts
-        passage_norm = self.groups[folding[0]].norm_.of(PASSAGE)
-        for score in range(len(self.targets)):
-            coef = {name: fit.coef[name][:, score] for name in folding}
+        for output in range(len(self.outputs)) if folding else ():
+            source = design.bases[folding[0]].counts
+            coef = {name: fit.coef[name][:, output] for name in folding}
             word_scores = design.word_scores(coef)[source].astype(np.float64)
+            peaks = np.zeros((len(rows), 3))
             for span, chunk in design.parts():
                 inside = np.flatnonzero((rows >= span.start) & (rows < span.stop))
                 counts = chunk.counts[source][rows[inside] - span.start]
-                evidence[inside, score, 1:] = _peaks(word_scores[counts.indices], counts.indptr)
-            best = evidence[:, score, 3]
-            best[:] = np.where(best > 0, best / passage_norm - design.multiply(coef)[rows], -np.inf)
-        return evidence
+                peaks[inside] = _peaks(word_scores[counts.indices], counts.indptr)
+            highest[:, output], lowest[:, output], best = peaks.T
+            above = best / self.groups[folding[0]].norm_.of(PASSAGE) - design.multiply(coef)[rows]
+            passage[:, output] = np.where(best > 0, above, 0)
+        return Evidence(scores, highest, lowest, passage)
 
 
-def _peaks(own: Vector, offsets: Vector) -> Vector:
+def _peaks(own: Floats, offsets: Indices) -> Floats:
     """Return each post's highest word, lowest word and strongest passage, or 0 for each."""
     sizes = np.diff(offsets)
     sums, ends = np.append(0, np.cumsum(own)), np.arange(1, len(own) + 1)

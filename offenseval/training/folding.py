@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from offenseval.model.head import MAIN, Head
 from offenseval.model.scorer import Scorer
 from offenseval.model.scoring import Model
 from offenseval.model.table import Table
 from offenseval.model.unfolded import Unfolded
-from offenseval.svm.design import Vector
 from offenseval.svm.solver import Fit
 from offenseval.training.calibration import Calibration
 from offenseval_features.group import FeatureGroup
@@ -27,32 +27,33 @@ def fold(
     groups: Mapping[str, FeatureGroup],
     fit: Fit,
     calibration: Calibration,
-    classes: Vector,
+    classes: NDArray[Any],
     tokeniser: Tokeniser,
 ) -> Model:
     """Return a model of one head. `tokeniser` serves if no group has one."""
-    slopes, norm = calibration.weights[:, 0], NORMS["root"]
+    slopes, norm = calibration.slopes, NORMS["root"]
+    bias = fit.intercept * slopes + calibration.intercepts
+    head = Head(MAIN, classes, calibration.positive, bias, calibration.offsets)
     for group in groups.values():
         if group.folds:
             tokeniser, norm = group.tokeniser_, group.norm_
     table = empty = Table.empty(tokeniser, norm, len(slopes))
     unfolded: list[Scorer] = []
-    strongest = []
+    shown = []
     for name, group in groups.items():
         coef = fit.coef[name] * slopes
         if group.folds:
             folded = group.fold((coef * group.scale_).astype(np.float32))
             table += _table_of(folded, empty)
-            features, weights = folded.features, folded.weights
+            shown += strongest(name, folded.features, folded.weights, head)
         else:
             unfolded.append(Unfolded(name, group.get_params(), dict(group.export()), coef))
-            features, weights = group.get_feature_names_out(), coef
-        strongest += _strongest(name, features, weights, classes.tolist(), calibration.positive)
+            shown += strongest(name, group.get_feature_names_out(), coef, head)
 
-    terms = np.vstack([calibration.weights[:, 1:].T / slopes, calibration.handicap * slopes])
-    bias, card = fit.intercept * slopes + calibration.intercepts, {"strongest": strongest}
-    head = Head(MAIN, classes, calibration.positive, bias, calibration.offsets, card=card)
-    return Model(tokeniser, (replace(table, terms=terms), *unfolded), (head,))
+    # The table's scores are already multiplied by the slopes.
+    peaks = calibration.highest / slopes, calibration.lowest / slopes
+    table = replace(table, terms=np.vstack([*peaks, calibration.handicap * slopes]))
+    return Model(tokeniser, (table, *unfolded), (replace(head, card={"strongest": shown}),))
 
 
 def _table_of(folded: Folded, empty: Table) -> Table:
@@ -65,11 +66,12 @@ def _table_of(folded: Folded, empty: Table) -> Table:
     return table
 
 
-def _strongest(
-    group: str, features: Vector, weights: Vector, labels: list[Any], positive: int | None
+def strongest(
+    group: str, features: NDArray[np.object_], weights: NDArray[Any], head: Head
 ) -> list[dict[str, Any]]:
-    if positive is not None:
-        weights = weights * ([-1, 1] if positive else [1, -1])
+    """Return the features with the largest weights for each of a head's labels, for its card."""
+    if head.positive is not None:
+        weights = weights * ([-1, 1] if head.positive else [1, -1])
     return [
         {
             "label": label,
@@ -77,7 +79,7 @@ def _strongest(
             "feature": features[row],
             "weight": round(float(own[row]), 4),
         }
-        for label, own in zip(labels, weights.T, strict=True)
+        for label, own in zip(head.labels.tolist(), weights.T, strict=True)
         for row in np.argsort(-own, kind="stable")[:STRONGEST]
         if own[row] > 0
     ]

@@ -11,9 +11,13 @@ from offenseval_features.groups import make_group
 
 _NEGATIVE = re.compile(
     r"0|-1|false|no|n|tin|ok|okay|fine|safe|clean|good|normal|neutral|neither|benign|harmless|ham"
-    r"|civil|acceptable|appropriate|inoffensive|allow(ed)?|approved?|keep|(not|non|no[ _-]).*"
+    r"|civil|acceptable|appropriate|inoffensive|allow(ed)?|approved?|keep|pass|accept(ed)?"
+    r"|(not|non|no[ _-]).*"
 )
-_POSITIVE = re.compile(r"1|true|yes|y|off|unt|spam|bad|(offens|toxic|abus|hate|rude|insult).*")
+_POSITIVE = re.compile(
+    r"1|true|yes|y|off|unt|spam|bad|hide|hidden|ban(ned)?|unsafe|inappropriate|harmful"
+    r"|(offens|toxic|abus|hate|rude|insult|harass|flag|remov|delet|reject|block).*"
+)
 
 
 def make_groups(
@@ -58,5 +62,11 @@ def positive_class(labels: list[Any], counts: Sequence[float], chosen: Any) -> i
         return keys.index(label_key(chosen))
     if len(labels) != 2:
         return None
-    leanings = [bool(_POSITIVE.fullmatch(key)) - bool(_NEGATIVE.fullmatch(key)) for key in keys]
-    return int(leanings[1] > leanings[0] if leanings[0] != leanings[1] else counts[1] <= counts[0])
+    first, second = map(polarity, labels)
+    return int(second > first if first != second else counts[1] <= counts[0])
+
+
+def polarity(label: Any) -> int:
+    """Return 1 if a label's name says that a post is offensive, -1 if it says not, and else 0."""
+    key = label_key(label)
+    return bool(_POSITIVE.fullmatch(key)) - bool(_NEGATIVE.fullmatch(key))

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from offenseval.metrics import macro_f1
-from offenseval.svm.design import Vector
-from offenseval.training.calibration import Calibration, calibrate
-from offenseval.training.fitting import Fitter, Settings
+from offenseval.model.scorer import Floats, Indices
+from offenseval.training.calibration import Calibration, Evidence, calibrate
+from offenseval.training.fitting import Fitter, Hyperparameters
 from offenseval_features.progress import track
 
 FIRST_C = 0.2
@@ -22,17 +23,19 @@ AMPLE_POSTS = 100_000  # a fifth of so many is enough to score and calibrate on
 
 
 @dataclass(frozen=True)
-class Trial:
-    """Settings, with what they gave on the posts that were held out."""
+class Validation:
+    """Hyperparameters, with what they gave on the posts that were held out."""
 
-    settings: Settings
+    hyperparameters: Hyperparameters
     calibration: Calibration
-    rows: Vector
-    predicted: Vector
+    rows: Indices
+    predicted: Indices
     merit: float
 
 
-def tuning_sample(codes: Vector, weights: Vector, trusted: Vector | None, seed: int) -> Vector:
+def tuning_sample(
+    codes: NDArray[np.int16], weights: Floats, trusted: NDArray[np.bool_] | None, seed: int
+) -> Indices:
     """Return the rows to tune on: all, if they are few. A trusted row is always among them."""
     kept = np.zeros(len(codes), bool) if trusted is None else trusted.copy()
     size = TUNING_POSTS if trusted is None else WEAK_POSTS
@@ -46,55 +49,52 @@ def tuning_sample(codes: Vector, weights: Vector, trusted: Vector | None, seed: 
     return np.flatnonzero(kept)
 
 
-def confirming_folds(folds: Vector, judged: Vector) -> Vector:
+def confirming_folds(folds: NDArray[np.int32], scored: NDArray[np.bool_]) -> NDArray[np.int32]:
     """Return the folds that score and calibrate a fit on all rows. Of many posts, one is enough."""
-    if judged.sum() < AMPLE_POSTS:
+    if scored.sum() < AMPLE_POSTS:
         return folds
-    return np.where((folds >= 0) & (folds <= folds.max() // 5), np.int8(0), np.int8(-1))
+    return np.where((folds >= 0) & (folds <= folds.max() // 5), np.int32(0), np.int32(-1))
 
 
 def tune(
     fitter: Fitter,
-    folds: Vector,
-    judged: Vector,
-    weights: Vector,
+    folds: NDArray[np.int32],
+    scored: NDArray[np.bool_],
+    weights: Floats,
     positive: int | None,
     C: float | None,
     balanced: bool | None,
-) -> Trial:
+) -> Validation:
     """Walk C up or down while that helps, then try balanced classes. Given settings are kept."""
-    # A fold that holds all of some class leaves nothing to learn that class from.
-    present = np.unique(fitter.codes[weights > 0])
-    usable = [
-        fold
-        for fold in np.unique(folds[folds >= 0]).tolist()
-        if len(np.unique(fitter.codes[(folds != fold) & (weights > 0)])) == len(present)
-    ]
-    held_out = [np.flatnonzero((folds == fold) & judged) for fold in usable]
+    usable = np.unique(folds[folds >= 0]).tolist()
+    # A fold may leave a single class to learn from. The others alone would give a false score.
+    if any(len(np.unique(fitter.codes[(folds != fold) & (weights > 0)])) < 2 for fold in usable):
+        usable = []
+    held_out = [np.flatnonzero((folds == fold) & scored) for fold in usable]
     rows = np.concatenate([np.zeros(0, int), *held_out])
 
-    def attempt(settings: Settings) -> Trial:
-        parts = [np.zeros((0, len(fitter.targets), 4))]
+    def attempt(settings: Hyperparameters) -> Validation:
+        parts = [Evidence(*np.zeros((len(Evidence._fields), 0, len(fitter.outputs))))]
         for fold, some in track(list(zip(usable, held_out, strict=True)), f"C = {settings.C:.3g}"):
-            parts.append(
-                fitter.evidence(fitter.fit(settings, weights * (folds != fold), TOLERANCE), some)
-            )
-        evidence, codes = np.concatenate(parts), fitter.codes[rows]
+            fit = fitter.fit(settings, weights * (folds != fold), TOLERANCE)
+            parts.append(fitter.evidence(fit, some))
+        evidence = Evidence(*map(np.vstack, zip(*parts, strict=True)))
+        codes = fitter.codes[rows]
         calibration, loss = calibrate(evidence, codes, weights[rows], positive)
         predicted = calibration.predict(evidence)
         merit = macro_f1(codes, predicted) - LOSS_WEIGHT * loss if len(rows) else 0.0
-        return Trial(settings, calibration, rows, predicted, merit)
+        return Validation(settings, calibration, rows, predicted, merit)
 
-    best = first = attempt(Settings(C or FIRST_C, bool(balanced)))
+    best = first = attempt(Hyperparameters(float(C or FIRST_C), bool(balanced)))
     for factor in (C_STEP, 1 / C_STEP) if C is None else ():
         for _ in range(MAX_C_STEPS):
-            trial = attempt(replace(best.settings, C=best.settings.C * factor))
-            if trial.merit <= best.merit:
+            tried = attempt(replace(best.hyperparameters, C=best.hyperparameters.C * factor))
+            if tried.merit <= best.merit:
                 break
-            best = trial
+            best = tried
         if best is not first:
             break
     if balanced is None:
-        trial = attempt(replace(best.settings, balanced=True))
-        best = trial if trial.merit > best.merit else best
+        tried = attempt(replace(best.hyperparameters, balanced=True))
+        best = tried if tried.merit > best.merit else best
     return best

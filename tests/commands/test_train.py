@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 import offenseval
-from offenseval import inspect, train
+from offenseval import adjust, inspect, predict, train
 from offenseval.data.sources import SAMPLE_FOLDER
 
 SAMPLE = SAMPLE_FOLDER / "training.tsv"
@@ -70,6 +70,8 @@ def test_confidences_are_cut_and_join_labelled_posts(invoke):
         ),
         (["--threshold=0.5"], {"one": table("text,label", "a", "b")}, "No file has confidences"),
         (["--language=klingon"], {"one": table("text,label", "a", "b")}, "two-letter"),
+        ([], {"one": table("text,rating", 0.2, 1)}, "ratings and not classes"),
+        (["--output=other.csv"], {"one": table("text,label", "a", "b")}, "name for a table"),
         (["--output=one.csv"], {"one": table("text,label", "a", "b")}, "also an input"),
     ],
 )
@@ -78,6 +80,56 @@ def test_a_mistake_gets_one_message_and_no_model(invoke, tmp_path, options, file
     assert result.exit_code == 2
     assert message in result.stderr
     assert not (tmp_path / "m").exists()
+
+
+def test_a_file_that_is_not_a_model_is_not_written_over(invoke, tmp_path):
+    (tmp_path / "m").write_text("notes")
+    assert "not a model" in invoke(one=table("text,label", "a", "b")).stderr
+    assert (tmp_path / "m").read_text() == "notes"
+
+
+@pytest.mark.parametrize(("high", "low", "cut"), [(0.6, 0.4, 0.5), (1, '"0,2"', 1), (4, 2, 3)])
+def test_ratings_are_cut_at_the_threshold(invoke, high, low, cut):
+    assert invoke(f"--threshold={cut}", one=table("text,label", high, low)).exit_code == 0
+    assert offenseval.load("m").predict(["alpha", "bravo"]).tolist() == ["OFF", "NOT"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        (["NOT"] * 500 + ["OFF"], "'OFF' has 1 of 501 posts (one.csv, line 502), too few"),
+        (["NOT", "OFF"] * 200 + ["OF"] * 5, "line 406), and looks like a misspelling of 'OFF'"),
+    ],
+)
+def test_a_stray_label_is_named_with_its_lines(invoke, labels, message):
+    rows = "".join(f"\npost {number},{label}" for number, label in enumerate(labels))
+    result = invoke(one=f"text,label{rows}")
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+def test_several_columns_give_one_model_that_predict_and_inspect_follow(invoke):
+    posts = table("text,rude,calm", "1,0", "0,1") + "\nalpha 7,1,\nalpha 8,,"
+    result = invoke("--label-column=rude", "--label-column=calm", one=posts)
+    counts = {
+        row["head"]: row["count"] for row in json.loads(result.stdout) if row["label"] == "all"
+    }
+    assert counts == {"rude": 11, "calm": 10}
+    assert "left out 1 of 12 rows" in result.stderr
+    rows = predict.run(["alpha", "bravo"], model="m")
+    assert list(rows)[3:] == ["rude", "rude_probability", "calm", "calm_probability"]
+    assert (rows["rude"].tolist(), rows["calm"].tolist()) == (["1", "0"], ["0", "1"])
+    assert "Strongest for calm = 1" in CliRunner().invoke(inspect.main, ["m"]).stdout
+
+
+def test_adjust_saves_word_lists_and_a_heads_threshold(invoke, tmp_path):
+    invoke("--label-column=rude", "--label-column=calm", one=table("text,rude,calm", "1,0", "0,1"))
+    (tmp_path / "deny.txt").write_text("zorblat")
+    options = ["--model=m", "--head=calm", "--threshold=0.9", "--deny=deny.txt", "--output=n"]
+    assert CliRunner().invoke(adjust.main, options).exit_code == 0
+    rows = predict.run(["alpha", "alpha z0rblat"], model="n")
+    assert (rows["label"].tolist(), rows["calm"].tolist()) == (["1", "1"], ["0", "1"])
+    assert offenseval.load("n", head="calm").threshold == pytest.approx(0.9)
 
 
 def test_inspect_shows_the_recipe_and_each_classs_strongest_features(invoke):

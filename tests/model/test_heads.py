@@ -92,7 +92,8 @@ def test_an_unknown_head_is_refused_with_the_names_at_hand():
 
 
 def train(labels, groups):
-    posts = ["you idiot!", "nice day", "a red car", "you nice idiot"] * 3
+    kinds = ["you idiot!", "nice day", "a red car", "you nice idiot"]
+    posts = [f"{post} {number}" for number in range(3) for post in kinds]
     return OffenseClassifier(groups, "en", C=1, balanced=False).fit(posts, labels * 3).model_
 
 

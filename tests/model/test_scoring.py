@@ -1,8 +1,10 @@
+import json
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -24,7 +26,13 @@ def model():
     return offenseval.load()
 
 
-@pytest.mark.parametrize("container", [list, tuple, iter, pd.Series, lambda v: np.array(v, object)])
+def chunked(posts):
+    return pa.chunked_array([pa.array([post], pa.string(), from_pandas=True) for post in posts])
+
+
+@pytest.mark.parametrize(
+    "container", [list, tuple, iter, pd.Series, lambda v: np.array(v, object), chunked]
+)
 def test_any_column_of_posts_is_taken_and_missing_ones_are_blank(model, container):
     found = model.predict_proba(container([RUDE, None, float("nan"), pd.NA]))
     np.testing.assert_array_equal(found, model.predict_proba([RUDE, "", "", ""]))
@@ -65,6 +73,11 @@ def test_the_largest_share_points_at_the_disguised_insult(model):
     text = "😀 Thanks, you ID10T!"
     share = max(model.explain(text).shares, key=lambda share: share.share)
     assert (share.word, text[share.start : share.end]) == ("idiot", "ID10T")
+
+
+def test_an_explanation_has_a_form_for_json(model):
+    found = json.loads(json.dumps(model.explain("you 1d10t").to_dict()))
+    assert (found["label"], found["shares"][1]["word"]) == ("OFF", "idiot")
 
 
 def test_a_threshold_moves_the_label_and_not_the_probability(model):

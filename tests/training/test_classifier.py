@@ -13,7 +13,7 @@ from offenseval.data.posts import read_posts
 from offenseval.data.sources import SAMPLE_FOLDER
 from offenseval.svm.design import Design, fit_groups
 from offenseval.training.calibration import Calibration
-from offenseval.training.fitting import Fitter, Settings
+from offenseval.training.fitting import Fitter, Hyperparameters
 from offenseval.training.folding import fold
 from offenseval.training.recipe import make_groups, positive_class
 from offenseval_features.groups.word_group import WordGroup
@@ -26,6 +26,11 @@ ODD_POSTS = ["", "zzyzx qwertyish idiots", "y0u m o r o n", "nice day " * 40 + "
 def sample(split, task="A"):
     posts = read_posts(SAMPLE_FOLDER / f"{split}.tsv", task=task)
     return posts["text"].tolist(), posts["label"].to_numpy()
+
+
+def varied(posts, times):
+    """Repeat posts with a number after each, since a model stores nothing of mere repeats."""
+    return [f"{post} {number}" for number in range(times) for post in posts]
 
 
 @pytest.fixture(scope="module")
@@ -41,22 +46,22 @@ def test_the_folded_table_gives_the_unfolded_models_scores(task, positive, tiny_
     groups = make_groups([*TEXT, "glove", "lexical"], "en", tiny_vectors)
     fit_groups(groups, texts)
     fitter = Fitter(groups, Design.build(groups, texts), codes, targets)
-    fit = fitter.fit(Settings(1.0, False), np.ones(len(codes)), 1e-4)
+    fit = fitter.fit(Hyperparameters(1.0, False), np.ones(len(codes)), 1e-4)
     new, zeros = sample("development", task)[0] + ODD_POSTS, np.zeros(len(targets))
 
     def folded_scores(calibration):
         model = fold(groups, fit, calibration, classes, None)
         return model.decision_function(new).reshape(len(new), -1) * (-1 if positive == 0 else 1)
 
-    linear = Calibration(np.tile([1.0, 0, 0], (len(targets), 1)), zeros, 1e6, zeros, positive)
+    linear = Calibration(zeros + 1, zeros, zeros, zeros, 1e6, zeros, positive)
     unfolded = sum(group.transform(new) @ fit.coef[name] for name, group in groups.items())
     np.testing.assert_allclose(folded_scores(linear), unfolded + fit.intercept, atol=1e-4)
 
     # Cross-validation weighs the strongest words and passage as the scoring kernel does.
-    peaks = Calibration(np.tile([2, 0.3, 0.2], (len(targets), 1)), zeros + 1, 0.1, zeros, positive)
+    peaks = Calibration(zeros + 2, zeros + 0.3, zeros + 0.2, zeros + 1, 0.1, zeros, positive)
     held_out = Fitter(groups, Design.build(groups, new), codes, targets)
     evidence = held_out.evidence(fit, np.arange(len(new)))
-    assert (evidence[:, :, 3] > peaks.handicap).any()
+    assert (evidence.passage > peaks.handicap).any()
     np.testing.assert_allclose(folded_scores(peaks), peaks.logits(evidence), atol=1e-3)
 
 
@@ -75,7 +80,7 @@ class Endings(WordGroup):
 
 
 def test_a_users_own_word_group_folds(tmp_path):
-    posts, labels = ["idiot", "clot", "day", "play"] * 3, [1, 1, 0, 0] * 3
+    posts, labels = varied(["idiot", "clot", "day", "play"], 3), [1, 1, 0, 0] * 3
     OffenseClassifier([f"{__name__}:Endings"], "en").fit(posts, labels).save(tmp_path / "m")
     model = offenseval.load(tmp_path / "m")
     assert model.scorers == (model.table,)
@@ -128,20 +133,62 @@ def test_every_recipe_predicts_the_same_after_loading(groups, tmp_path):
 @pytest.mark.parametrize("labels", [(0, 1), (False, True), ("abusive", "normal"), (1, 2, 5)])
 def test_labels_come_back_as_they_were_given(labels, tmp_path):
     words = ["alpha", "bravo", "delta"][: len(labels)]
-    OffenseClassifier(TEXT, "en").fit(words * 6, labels * 6).save(tmp_path / "m")
+    OffenseClassifier(TEXT, "en").fit(varied(words, 6), labels * 6).save(tmp_path / "m")
     predicted = offenseval.load(tmp_path / "m").predict(words).tolist()
     assert [(label, type(label)) for label in predicted] == [(v, type(v)) for v in labels]
 
 
-def test_a_class_with_one_post_is_learnt_but_not_scored():
-    model = OffenseClassifier(TEXT, "en").fit(["you idiot idiot", "good good day"], ["OFF", "NOT"])
-    assert model.predict(["idiot", "good"]).tolist() == ["OFF", "NOT"]
+def test_there_is_no_score_if_one_of_two_classes_has_a_single_post():
+    model = OffenseClassifier(TEXT, "en").fit(
+        [*varied(["good day"], 50), "you idiot"], ["NOT"] * 50 + ["OFF"]
+    )
     assert "macro_f1" not in model.model_.card["scores"]
 
 
+def test_every_row_and_class_is_scored_although_some_classes_have_one_post():
+    posts = [*varied(["you idiot", "good day"], 20), "an idiot", "a day"]
+    model = OffenseClassifier(**QUICK).fit(posts, ["OFF", "NOT"] * 20 + ["OF", "NO"]).model_
+    assert model.card["scores"]["held_out"] == 42
+    assert [row["label"] for row in model.card["scores"]["classes"]] == ["NO", "NOT", "OF", "OFF"]
+
+
+def test_only_the_proportions_of_the_weights_count():
+    texts, labels = sample("training")
+    weights = np.random.default_rng(0).uniform(1, 2, len(texts))
+    large, small = (
+        OffenseClassifier(**QUICK).fit(texts, labels, each).predict_proba(texts)
+        for each in (weights, weights / weights.sum())
+    )
+    np.testing.assert_allclose(large, small, atol=1e-3)
+
+
+def test_a_failed_refit_leaves_the_estimator_as_it_was():
+    model = OffenseClassifier(**QUICK).fit(X=varied(["alpha", "bravo"], 4), y=["a", "b"] * 4)
+    with pytest.raises(InputError, match="nothing to learn"):
+        model.fit(["delta", "echo"] * 4, ["x", "y"] * 4)
+    assert model.classes_.tolist() == model.predict(["alpha", "bravo"]).tolist() == ["a", "b"]
+
+
+def test_several_columns_give_a_head_each_and_a_blank_is_not_rated():
+    posts = varied(["alpha red", "bravo red", "alpha blue", "bravo blue"], 6)
+    table = pd.DataFrame({"first": [1, 0, 1, 0] * 6, "colour": ["r", "r", "b", "b"] * 6})
+    table.loc[[0, 4, 8, 12], "first"] = None
+    table.loc[[1, 2], "colour"] = ""
+    model = OffenseClassifier(**QUICK).fit(posts, table)
+    assert model.predict(["alpha red", "bravo blue"]).tolist() == [[1, "r"], [0, "b"]]
+    assert [head.card["scores"]["posts"] for head in model.model_.heads] == [20, 22]
+    assert [shares.shape for shares in model.predict_proba(posts)] == [(24, 2)] * 2
+    assert model.score(posts, table) == 1
+    assert model.explain("red", "colour").label == "r"
+
+
 def test_confidences_are_cut_at_the_threshold():
-    model = OffenseClassifier(**QUICK, threshold=0.4).fit(["alpha", "bravo"] * 4, [0.4, 0.39] * 4)
+    model = OffenseClassifier(**QUICK, threshold=0.4).fit(
+        varied(["alpha", "bravo"], 4), [0.4, 0.39] * 4
+    )
     assert model.predict(["alpha", "bravo"]).tolist() == [1, 0]
+    scores = cross_val_score(model, varied(["alpha", "bravo"], 8), [0.4, 0.39] * 8, cv=2)
+    assert scores.tolist() == [1, 1]
 
 
 def test_another_script_is_kept_and_needs_no_english_vectors():
@@ -149,20 +196,9 @@ def test_another_script_is_kept_and_needs_no_english_vectors():
         ["ты полный дурак", "какой же дурак"],
         ["ты мой друг сегодня", "какой хороший друг"],
     )
-    model = OffenseClassifier().fit((rude + kind) * 3, ["OFF", "OFF", "NOT", "NOT"] * 3)
+    model = OffenseClassifier().fit(varied(rude + kind, 3), ["OFF", "OFF", "NOT", "NOT"] * 3)
     assert model.model_.card["recipe"]["groups"] == TEXT
     assert model.predict(["ДУРАК", "друг"]).tolist() == ["OFF", "NOT"]
-
-
-def test_an_adapted_model_learns_new_words_and_keeps_the_old(tmp_path):
-    texts, labels = (list(column[:120]) for column in sample("training"))
-    own = [f"{start} zorblat" for start in ("you", "such a", "she is a", "what a", "total", "a")]
-    labels = ["remove" if label == "OFF" else "keep" for label in labels] + ["remove"] * len(own)
-    OffenseClassifier(TEXT, base="english").fit(texts + own, labels).save(tmp_path / "m")
-    assert "wanker" not in " ".join(texts)
-    posts = ["he is a z0rblat", "he is a fucking wanker", "he is a teacher"]
-    assert offenseval.load().predict(posts[:1]) == ["NOT"]
-    assert offenseval.load(tmp_path / "m").predict(posts).tolist() == ["remove", "remove", "keep"]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from offenseval_features.exceptions import InputError
 from offenseval_features.group import Arrays, Matrix
 from offenseval_features.groups.word_group import Folded, WordGroup
 from offenseval_features.text.keys import Integers
+from offenseval_features.text.private import is_private
 from offenseval_features.text.tokeniser import Tokeniser, Tokens, plain_tokeniser
 from offenseval_features.vectors.store import VectorStore, load_vectors
 
@@ -40,8 +41,9 @@ class DocumentVectors(WordGroup):
         self.scale = scale
 
     def vocabulary(self) -> list[str]:
-        """Return the commonest words that have a vector."""
-        return load_vectors(self.vectors).words[:VOCABULARY]
+        """Return the commonest words that have a vector, without long numbers and addresses."""
+        words = load_vectors(self.vectors).words[:VOCABULARY]
+        return [word for word in words if word.isalpha() or not is_private(word)]
 
     def learn_tokeniser(self, texts: list[str]) -> Tokeniser:
         if self.repair:

@@ -109,9 +109,9 @@ class WordGroup(FeatureGroup):
             return Tokeniser.learn(texts, self.language)
         return plain_tokeniser(self.language)
 
-    def fit(self, texts: Iterable[Any], y: object = None) -> Self:
-        """Learn the tokeniser, the columns and their scale from `texts`."""
-        posts = as_texts(texts)
+    def fit(self, X: Iterable[Any], y: object = None) -> Self:
+        """Learn the tokeniser, the columns and their scale from the posts `X`."""
+        posts = as_texts(X)
         tokeniser = self.learn_tokeniser(posts)
         return self.fit_tokens(tokeniser, tokeniser.read(posts))
 

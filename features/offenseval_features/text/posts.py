@@ -9,7 +9,7 @@ MAX_POST_LENGTH = 1_000_000  # characters; spaCy's own limit
 
 
 def listed(posts: Iterable[Any]) -> list[Any]:
-    """Return a list, array, Series or generator of posts as a list."""
+    """Return a list, array, Series, Arrow array or generator of posts as a list."""
     if type(posts) is list:
         return posts
     if isinstance(posts, str | bytes):
@@ -19,6 +19,10 @@ def listed(posts: Iterable[Any]) -> list[Any]:
             f"Expected one column of posts, got a {type(posts).__name__} with several dimensions "
             "or keys. Pass the text column alone."
         )
+    if hasattr(posts, "column_names"):
+        raise InputError("Expected one column of posts, got a table. Pass the text column alone.")
+    if hasattr(posts, "to_pylist"):  # Arrow's arrays, chunked or not
+        return list(posts.to_pylist())
     return list(posts.tolist() if hasattr(posts, "tolist") else posts)
 
 
