@@ -1,5 +1,6 @@
 """`offenseval evaluate`: score a model, or a file of predictions, against gold labels."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,21 +27,21 @@ def run(
     deny: Sequence[Path | str] = (),
     text_column: str | None = None,
     encoding: str | None = None,
-    label_column: str | None = None,
+    label_column: str | Sequence[str] | None = None,
     seed: int = 0,
+    head: str | None = None,
 ) -> "Evaluation":
     """Score a model on the posts of `file`, or the labels in `file` if `gold` has the right ones.
 
     With no `gold`, the labels in `file` are the gold ones. With no `model`, the shipped one serves.
     """
-    from offenseval.evaluation.predictions import Request, gather
-    from offenseval.evaluation.scores import score
+    from offenseval.evaluation.heads import evaluate
+    from offenseval.evaluation.predictions import Request
 
-    request = Request(
-        file, gold, model, task, by, threshold, allow, deny, text_column, label_column
-    )
+    request = Request(file, gold, model, task, by, threshold, allow, deny, text_column, head=head)
+    names = [label_column] if isinstance(label_column, str) else label_column or ()
     with using_encoding(encoding):
-        return score(gather(request), seed)
+        return evaluate(request, names, seed)
 
 
 @command(
@@ -56,7 +57,12 @@ def run(
 @options.allow
 @options.deny
 @options.text_column
-@options.label_column
+@click.option(
+    "--label-column",
+    multiple=True,
+    help="The column of gold labels, if its name is unusual. Repeat it for several heads.",
+)
+@click.option("--head", metavar="NAME", help="The head to score.  [default: the column's own]")
 @options.report
 @options.seed
 @options.form
@@ -84,19 +90,37 @@ def main(output: Path | None, form: str, **settings: Any) -> None:
 
 
 def _write_report(folder: Path, evaluation: "Evaluation", settings: dict[str, Any]) -> None:
+    import pandas as pd
+
     from offenseval.report.diagnostics import prediction_plots
     from offenseval.report.folder import write_report
     from offenseval.report.mistakes import find_mistakes
     from offenseval.report.plots import scores
 
-    made = evaluation.predictions
-    figures = prediction_plots(
-        made.posts["label"], made.labels, made.classes, probabilities=made.probabilities
-    )
-    if settings["by"]:
-        largest = evaluation.summary.nlargest(30, "count").sort_index()
-        figures = {"slices": scores(largest, name="slice"), **figures}
-    explain = made.model.explain if made.model else None
+    figures, mistakes = {}, []
+    for head, made in (evaluation.heads or {"": evaluation.predictions}).items():
+        plots = prediction_plots(
+            made.posts["label"], made.labels, made.classes, probabilities=made.probabilities
+        )
+        if settings["by"]:
+            slices = evaluation.summary
+            slices = slices[slices["head"] == head] if head else slices
+            plots = {
+                "slices": scores(slices.nlargest(30, "count").sort_index(), name="slice")
+            } | plots
+        explain = made.model.explain if made.model else None
+        found = find_mistakes(made.posts, made.labels, confidence=made.confidence, explain=explain)
+        if head:
+            found[["gold", "predicted"]] = f"{head} = " + found[["gold", "predicted"]]
+            for plot in plots.values():
+                plot.set_label(f"{head}: {plot.get_label()}")
+            stem = re.sub(r"\W+", "_", head)  # it becomes part of a file's name
+            plots = {f"{name}_{len(mistakes) + 1}_{stem}": plot for name, plot in plots.items()}
+        figures |= plots
+        mistakes.append(found)
+    surest = pd.concat(mistakes, ignore_index=True)
+    if "confidence" in surest:
+        surest = surest.sort_values("confidence", ascending=False, kind="stable", ignore_index=True)
     write_report(
         folder,
         made.title,
@@ -108,9 +132,7 @@ def _write_report(folder: Path, evaluation: "Evaluation", settings: dict[str, An
         figures=figures,
         settings=settings,
         inputs=made.inputs,
-        mistakes=find_mistakes(
-            made.posts, made.labels, confidence=made.confidence, explain=explain
-        ),
+        mistakes=surest,
     )
 
 

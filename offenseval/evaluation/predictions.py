@@ -42,6 +42,7 @@ class Request:
     deny: Sequence[Path | str] = ()
     text_column: str | None = None
     label_column: str | None = None
+    head: str | None = None
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,9 @@ def gather(request: Request) -> Predictions:
                 f"{request.file}: found no column of posts. {columns.listing(list(start.columns))} "
                 "Name one with --text-column or, if these are predictions, give --gold."
             )
-    elif request.model is None and _holds_predictions(start, request):
-        return _from_file(request, columns.find(start.columns, _PREDICTED, request.file))
+    elif request.model is None and holds_predictions(request):
+        column = request.head or columns.find(start.columns, _PREDICTED, request.file)
+        return _from_file(request, column)
     return _from_model(request)
 
 
@@ -88,7 +90,9 @@ def _start(path: Path | str, name: str | None) -> pd.DataFrame:
     return next(iter_table(path, names=[name] if name else (), headless=HEADLESS))
 
 
-def _holds_predictions(start: pd.DataFrame, request: Request) -> bool:
+def holds_predictions(request: Request) -> bool:
+    """Say whether the file has labels to compare with the gold ones, and not just posts."""
+    start = _start(request.file, request.text_column)
     names = (*_PREDICTED, *columns.LABEL, "subtask_a", "subtask_b", "subtask_c")
     label = columns.find(start.columns, names, request.file)
     if label is not None:
@@ -125,13 +129,15 @@ def _from_file(request: Request, column: str | None) -> Predictions:
 
 def _from_model(request: Request) -> Predictions:
     english = request.model is None or str(request.model) == NAME
-    if english:
+    if english and not request.head:
         gold = _gold(request, request.task)
         scheme = task_of(gold["label"].unique())
         task = request.task or (scheme.name if scheme else _main_task(gold))
-        model, path = load(task=task), PATH
+        model, path, name = load(task=task), PATH, f"The shipped model for task {task.upper()}"
     else:
-        model, path = load(request.model, request.task), Path(str(request.model))
+        model = load(request.model, request.task, request.head)
+        path = PATH if english else Path(str(request.model))
+        name = "The shipped model" if english else path.name
         scheme = task_of(model.classes_)
         gold = _gold(request, scheme.name if scheme else None)
     model = adjust(model, request.threshold, request.allow, request.deny)
@@ -146,7 +152,6 @@ def _from_model(request: Request) -> Predictions:
     if english:
         note_language(texts)
     chosen, chances = _judge(model, texts)
-    name = f"The shipped model for task {task.upper()}" if english else path.name
     return Predictions(
         f"{name} on {Path(request.file).name}",
         gold.assign(label=labels, text=given["text"].array),

@@ -1,6 +1,6 @@
 """Score one set of predictions, as a whole and in slices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -18,18 +18,21 @@ class Evaluation:
     """`scores` has a row a slice, the whole set first. `classes` and `confusion` are the whole's.
 
     A row has `slice`, `count`, `macro_f1`, `low`, `high` and `accuracy`, then each class's
-    figures as `f1_OFF`, and the confusion matrix as `NOT_as_OFF`.
+    figures as `f1_OFF`, and the confusion matrix as `NOT_as_OFF`. If several heads were scored,
+    each table ends with the column `head`, `heads` has the predictions of each, and `predictions`
+    are the first's.
     """
 
     scores: pd.DataFrame
     classes: pd.DataFrame
     confusion: pd.DataFrame
     predictions: Predictions
+    heads: dict[str, Predictions] = field(default_factory=dict)
 
     @property
     def summary(self) -> pd.DataFrame:
         """The columns of `scores` that do not depend on the classes."""
-        return self.scores.loc[:, :"accuracy"]
+        return self.scores.loc[:, :"accuracy"].join(self.scores.filter(["head"]))
 
 
 def score(predictions: Predictions, seed: int = 0) -> Evaluation:

@@ -32,6 +32,25 @@ def rows(*arguments):
     return json.loads(result.stdout)
 
 
+def test_each_head_is_scored_on_the_posts_that_its_column_rates(files):
+    posts = [f"{word} {number}" for number in range(4) for word in ("alpha", "bravo")]
+    labels = pd.DataFrame({"rude": [1, 0] * 4, "calm": ["no", "yes"] * 4})
+    offenseval.OffenseClassifier(["words"], "en").fit(posts, labels).save("m")
+    (files / "test.csv").write_text("text,calm,rude\nalpha,no,1\nbravo,no,0\nalpha x,,1\n")
+    expected = [("rude", 3, 1.0), ("calm", 2, 0.5)]
+
+    def found(*arguments):
+        return [(row["head"], row["count"], row["accuracy"]) for row in rows(*arguments)]
+
+    assert found("test.csv", "--model=m", "--output=report") == expected
+    assert pd.read_csv("report/mistakes.csv")["predicted"].tolist() == ["calm = yes"]
+    assert rows("test.csv", "--model=m", "--label-column=calm")[0]["accuracy"] == 0.5
+    predict.run(input="test.csv", model="m").to_csv("made.csv", index=False)
+    both = ["--label-column=rude", "--label-column=calm"]
+    assert found("made.csv", "--gold=test.csv", *both) == expected
+    assert "no head" in invoke("test.csv", "--model=m", "--label-column=text").stderr
+
+
 def test_a_submission_is_joined_by_id_and_sliced():
     whole, a, b = rows("a.zip", "--gold", "gold.csv", "--by", "Site")
     assert (whole["slice"], whole["count"], whole["OFF_as_NOT"]) == ("all", 4, 1)

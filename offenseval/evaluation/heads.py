@@ -1,0 +1,80 @@
+"""Evaluate several heads of one model, each against its own column of gold labels."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from offenseval.data import columns
+from offenseval.data.posts import HEADLESS
+from offenseval.data.tables import iter_table
+from offenseval.evaluation.predictions import Request, gather, holds_predictions
+from offenseval.evaluation.scores import Evaluation, score
+from offenseval.model.english import load
+from offenseval.model.head import MAIN
+from offenseval_features.exceptions import InputError
+
+logger = logging.getLogger(__name__)
+
+
+def evaluate(request: Request, label_columns: Sequence[str], seed: int) -> Evaluation:
+    """Score the heads that `label_columns` name, or else those that the gold labels have.
+
+    With several, each table gets a last column, `head`.
+    """
+    parts = {
+        str(each.label_column): score(gather(each), seed)
+        for each in _requests(request, list(dict.fromkeys(label_columns)))
+    }
+    first, *others = parts.values()
+    if not others:
+        return first
+    tables = (
+        [getattr(part, table).assign(head=name) for name, part in parts.items()]
+        for table in ("scores", "classes", "confusion")
+    )
+    scores, classes, confusion = (pd.concat(each, ignore_index=True) for each in tables)
+    scores, confusion = (t[[*t.columns.drop("head"), "head"]] for t in (scores, confusion))
+    made = {name: part.predictions for name, part in parts.items()}
+    return Evaluation(scores, classes, confusion, first.predictions, made)
+
+
+def _requests(request: Request, wanted: list[str]) -> list[Request]:
+    """Return a request for each head, with its column of gold labels."""
+    gold = request.gold or request.file
+    if request.head or request.task:
+        if len(wanted) > 1:
+            raise InputError("--head and --task choose one head, so give one --label-column.")
+        if request.head and not wanted:
+            wanted = [name for name in [_column(gold, request.head)] if name]
+        return [replace(request, label_column=wanted[0] if wanted else None)]
+    if request.model is None and not wanted:
+        return [request]
+    if request.model is None and request.gold and holds_predictions(request):
+        # Each head's predictions lie in a column named as its gold labels' is.
+        own = len(wanted) > 1 or _column(request.file, f"{wanted[0]}_probability")
+        return [replace(request, label_column=n, head=n if own else None) for n in wanted]
+    names = load(request.model).head_names
+    if not wanted and names[0] != MAIN:
+        wanted = [name for name in (_column(gold, head) for head in names) if name]
+        if wanted and len(wanted) < len(names):
+            logger.info(f"Of the model's {len(names)} heads, {len(wanted)} have gold labels.")
+    requests = []
+    for name in wanted:
+        head = columns.find(names, [name], "the model")
+        # One column may have any name, unless the model's heads were named after columns.
+        if head is None and (len(wanted) > 1 or (names[0] != MAIN and len(names) > 1)):
+            raise InputError(
+                f"The model has no head for the column {name!r}. Its heads are {', '.join(names)}. "
+                "For a column of another name, give it alone, with --head."
+            )
+        requests.append(replace(request, label_column=name, head=None if head == MAIN else head))
+    return requests or [request]
+
+
+def _column(path: Path | str, name: str) -> str | None:
+    """Return a file's column of this name, if it has one."""
+    start = next(iter_table(path, names=[name], headless=HEADLESS))
+    return columns.find(start.columns, [name], path)
