@@ -9,6 +9,7 @@ from offenseval.cli.command import Program
 
 COMMANDS = (
     "predict",
+    "serve",
     "train",
     "evaluate",
     "inspect",

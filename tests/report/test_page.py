@@ -1,10 +1,7 @@
 """The page as headless Chromium shows it, with no network."""
 
-import shutil
-
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from offenseval.report.diagnostics import prediction_plots
 from offenseval.report.folder import write_report
@@ -41,14 +38,6 @@ def report(tmp_path_factory):
         notes=[MARKUP],
         mistakes=find_mistakes(POSTS, predicted, confidence=scores.abs(), explain=explain),
     )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""The HTTP server: our own JSON interface, Perspective's, a page, and metrics."""

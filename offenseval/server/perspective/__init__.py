@@ -1,0 +1,1 @@
+"""The interface of Google's Perspective API, v1alpha1."""
