@@ -88,7 +88,7 @@ def _checksum(path: Path) -> str:
 
 def _get(url: str, path: Path, folder: Path) -> None:
     import requests
-    from requests.adapters import HTTPAdapter, Retry
+    from requests.adapters import HTTPAdapter, Retry  # type: ignore[attr-defined]
 
     retry = Retry(2, backoff_factor=0.3, status_forcelist=(429, 500, 502, 503, 504))
     retry.raise_on_status = retry.respect_retry_after_header = False

@@ -83,7 +83,7 @@ def with_ids_of(gold: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
 def _occurrences(posts: pd.DataFrame) -> pd.MultiIndex:
     """Identify each post by its text, and by how often that text came before."""
     texts = posts["text"].str.strip()
-    return pd.MultiIndex.from_arrays([texts, texts.groupby(texts.array).cumcount()])
+    return pd.MultiIndex.from_arrays([texts, texts.groupby(texts).cumcount()])
 
 
 def match_ids(gold: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:

@@ -55,7 +55,8 @@ def _batch_size(file: pq.ParquetFile) -> int:
 def _chunk(batch: pa.RecordBatch, done: int, source: str, asked: Names) -> Chunk:
     """Return a batch as strings. Structs and lists are read as those of JSON are."""
     lines = range(done + 1, done + len(batch) + 1)
-    cells, nested = {}, {}
+    cells: dict[str, pa.Array] = {}
+    nested: dict[str, int] = {}
     for name, values in zip(batch.column_names, batch.columns, strict=True):
         try:
             cells[name.strip()] = _strings(values)

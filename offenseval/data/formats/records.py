@@ -159,5 +159,5 @@ def _unformatted(value: Any) -> Any:
     """Join the pieces in which Telegram exports a message with a link or bold type."""
     if not isinstance(value, list) or not any(isinstance(piece, dict) for piece in value):
         return value
-    pieces = [p.get("text") if isinstance(p, dict) and "type" in p else p for p in value]
+    pieces: list[Any] = [p.get("text") if isinstance(p, dict) and "type" in p else p for p in value]
     return "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else value
