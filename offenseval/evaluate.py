@@ -97,7 +97,8 @@ def _write_report(folder: Path, evaluation: "Evaluation", settings: dict[str, An
     from offenseval.report.mistakes import find_mistakes
     from offenseval.report.plots import scores
 
-    figures, mistakes = {}, []
+    figures: dict[str, Any] = {}
+    mistakes: list[pd.DataFrame] = []
     for head, made in (evaluation.heads or {"": evaluation.predictions}).items():
         plots = prediction_plots(
             made.posts["label"], made.labels, made.classes, probabilities=made.probabilities

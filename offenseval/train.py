@@ -22,9 +22,10 @@ logger = logging.getLogger("offenseval.train")
 def run(files: Sequence[Path | str], output: Path | str | None = None, **settings: Any) -> Model:
     """Train a model, and save it at `output` if that is given. Its `card` holds the scores.
 
-    `settings` takes the fields of `TrainingFiles` and the parameters of `OffenseClassifier`.
+    `settings` takes `encoding`, and the parameters of `TrainingFiles` and `OffenseClassifier`.
     """
     from offenseval.classifier import OffenseClassifier
+    from offenseval.data.formats.encoding import using_encoding
     from offenseval.model.stored import check_path
     from offenseval.training.files import TrainingFiles
 
@@ -33,10 +34,10 @@ def run(files: Sequence[Path | str], output: Path | str | None = None, **setting
         check_path(Path(output), [*paths, settings.get("vectors"), settings.get("base")])
     reading = {f.name: settings.pop(f.name) for f in fields(TrainingFiles) if f.name in settings}
     source = TrainingFiles(paths, **reading)
-    texts, labels, record = source.read(rare_allowed=bool(settings.get("base")))
-    model = (
-        OffenseClassifier(seed=source.seed, **settings).fit(texts, labels.squeeze(axis=1)).model_
-    )
+    with using_encoding(settings.pop("encoding", None)):
+        texts, labels, record = source.read(rare_allowed=bool(settings.get("base")))
+    classifier = OffenseClassifier(seed=source.seed, **settings)
+    model = classifier.fit(texts, labels.squeeze(axis=1)).model_
     cut = {name: str(reading[name]) for name in ("threshold", "filter") if reading.get(name)}
     for head in model.heads[: labels.shape[1]]:
         card = head.card | {"data": record, "recipe": head.card["recipe"] | cut}

@@ -73,7 +73,7 @@ class Spellings:
             return
         error = RatingsError(
             f"{self._source}: column {cells.name!r} holds numbers such as "
-            f"{values[(numbers % 1).argmax()]}, which are ratings and not classes. `train` cuts "
+            f"{values[int((numbers % 1).argmax())]}, which are ratings and not classes. `train` cuts "
             "them at --threshold, and the studies do if the column is called average. Or name "
             "another column with --label-column."
         )

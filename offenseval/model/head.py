@@ -69,9 +69,10 @@ class Head:
         """Return the place of each post's label, from the head's own columns of logits."""
         if self.positive is None:
             chosen: Indices = (logits - self.offsets).argmax(axis=1)
-            return chosen
-        own, offset = logits[:, 0], self.offsets[0]
-        return (own > offset if self.positive else own <= offset).astype(np.intp)
+        else:
+            own, offset = logits[:, 0], self.offsets[0]
+            chosen = (own > offset if self.positive else own <= offset).astype(np.intp)
+        return chosen
 
     def scores(self, logits: Floats) -> Floats:
         """Return scores as scikit-learn has them: a single one is positive for the second label."""

@@ -60,10 +60,11 @@ class Unfolded:
 
         features = self._group.transform([reading.texts[post] for post in posts.tolist()])
         scores = features @ self.coef[:, np.array(columns) - self.start]
-        reading.logits[np.ix_(posts, columns)] += scores
+        cells = posts, slice(columns.start, columns.stop)
+        reading.logits[cells] += scores
         if reading.shares is not None:
             own = reading.other_shares.setdefault(self.name, np.zeros_like(reading.logits))
-            own[np.ix_(posts, columns)] += scores
+            own[cells] += scores
 
     def over(self, tokeniser: Tokeniser) -> Self:
         """Return the same scorer, which does not use the model's lexicon."""

@@ -169,8 +169,8 @@ def _may_be_fair(gold: NDArray[np.int16], predicted: Indices, classes: int) -> b
 
 def _best_f1(scores: Floats, gold: NDArray[np.int16]) -> float:
     """Return the best macro-F1 that any shift of one class's scores gives."""
-    shifts = np.linspace(-8, 8, 33)[:, None, None] * np.eye(scores.shape[1])
-    return max(macro_f1(gold, (scores + shift).argmax(axis=1)) for shift in np.vstack(shifts))
+    shifts = np.kron(np.linspace(-8, 8, 33)[:, None], np.eye(scores.shape[1]))
+    return max(macro_f1(gold, (scores + shift).argmax(axis=1)) for shift in shifts)
 
 
 def _held_out(corrector: Corrector, target: Target, trainer: Trainer) -> tuple[Indices, Indices]:

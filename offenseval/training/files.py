@@ -140,7 +140,7 @@ class TrainingFiles:
                 f"{path}: left out {blank.sum():,} of {len(posts):,} rows, which have no label "
                 f"(the first is line {blank.idxmax()})."
             )
-        return posts.loc[~blank, ["text", *cells.columns]]
+        return pd.DataFrame(posts.loc[~blank, ["text", *cells.columns]])
 
     def _cut(self, cells: "pd.Series[str]", path: Path, labels: Sequence[str]) -> "pd.Series[str]":
         """Return the second label where a rating reaches the threshold. A blank stays blank."""

@@ -51,7 +51,8 @@ class Fitter:
         for solver, output in zip(self._solvers, self.outputs, strict=True):
             inside = self.codes == output
             if not weights[inside].any():  # the fold that is left out holds the whole class
-                zeros = {name: np.zeros((width, 1)) for name, width in self.design.widths.items()}
+                widths = self.design.widths
+                zeros: dict[str, Floats] = {name: np.zeros((widths[name], 1)) for name in widths}
                 fits.append(Fit(np.array([False, True]), zeros, np.array([-1.0])))
                 continue
             scales = self._scales(inside, weights)

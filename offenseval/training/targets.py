@@ -42,7 +42,7 @@ def label_table(y: Any, threshold: float | None) -> pd.DataFrame:
     ratings = table.apply(pd.to_numeric, errors="coerce")
     if (ratings.isna() & table.notna() & (table != "")).any(axis=None):
         raise InputError("With a threshold, each label must be a number, such as a confidence.")
-    return (ratings >= threshold).astype("Int64").mask(ratings.isna())
+    return pd.DataFrame((ratings >= threshold).astype("Int64").mask(ratings.isna()))
 
 
 def targets_of(

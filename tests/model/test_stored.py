@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 import offenseval
 from offenseval import InputError
 from offenseval.model import stored
+from offenseval_features.groups import make_group
 
 FORMATS = Path(__file__).with_name("formats")
 KEPT = FORMATS / "1.model"
@@ -18,17 +20,44 @@ KEPT = FORMATS / "1.model"
 
 @pytest.mark.parametrize("path", sorted(FORMATS.glob("*.model")), ids=lambda path: path.stem)
 def test_a_model_of_each_released_format_keeps_its_scores(path):
-    expected = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
-    found = offenseval.load(path).predict_proba(list(expected))
-    np.testing.assert_allclose(found, list(expected.values()), atol=1e-5)
+    """experiments/kept_scores.py chose posts whose logits move with each price in the tokeniser."""
+    kept = json.loads((FORMATS / "scores.json").read_text(encoding="utf-8"))
+    model = offenseval.load(path)
+    found = np.hstack([model.logits(list(kept), [name])[name] for name in model.head_names])
+    np.testing.assert_allclose(found, [row[path.stem] for row in kept.values()], atol=1e-4)
 
 
-def rewritten(tmp_path, name, change):
-    with zipfile.ZipFile(KEPT) as source, zipfile.ZipFile(tmp_path / "m", "w") as copy:
+def test_format_1_keeps_every_weight_on_its_way_to_format_2(tmp_path):
+    shutil.copy(KEPT, tmp_path / "old")
+    coef = np.arange(len(make_group("lexical").fit(["a"]).get_feature_names_out()))[:, None] / 7
+    with zipfile.ZipFile(tmp_path / "old", "a") as file:
+        for name, array in (("coef/0", coef), ("groups/0/scale", np.array(0.5))):
+            with file.open(f"{name}.npy", "w") as member:
+                np.save(member, array)
+    groups = {"groups": [{"name": "lexical", "parameters": {}}]}
+    offenseval.load(rewritten(tmp_path, "model.json", groups, tmp_path / "old")).save(
+        tmp_path / "new"
+    )
+    model = offenseval.load(tmp_path / "new")
+    table, group = model.scorers
+    with np.load(KEPT) as old:
+        for name in ("word_scores", "pairs", "pair_scores", "ngram_scores"):
+            np.testing.assert_array_equal(getattr(table, name), old[name])
+        assert table.ngram_lines == old["ngrams"].tobytes().decode()
+        np.testing.assert_array_equal(table.terms, old["terms"][1:])
+        assert model.decision_function([""]) == pytest.approx(old["terms"][0])
+        assert model.threshold == pytest.approx(1 / (1 + np.exp(-old["offsets"][0])))
+    np.testing.assert_array_equal(group.coef, coef)
+    assert group.arrays == {"scale": 0.5}
+
+
+def rewritten(tmp_path, name, change, path=KEPT):
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(tmp_path / "m", "w") as copy:
         for member in source.namelist():
             data = source.read(member)
             if member == name == "model.json":
-                data = json.dumps(json.loads(data) | change)
+                header = json.loads(data)
+                data = json.dumps(header | (change(header) if callable(change) else change))
             elif member == name:
                 array, buffer = np.load(io.BytesIO(data)), io.BytesIO()
                 np.save(buffer, change(array))
@@ -54,6 +83,25 @@ def rewritten(tmp_path, name, change):
 def test_a_wrong_member_gets_a_clear_message(tmp_path, member, change, message):
     with pytest.raises(InputError, match=message):
         offenseval.load(rewritten(tmp_path, member, change))
+
+
+@pytest.mark.parametrize(
+    ("part", "change"),
+    [
+        ("scorers", {"start": 1}),
+        ("scorers", {"start": -1}),
+        ("heads", {"start": 1}),
+        ("heads", {"name": "target"}),
+        ("heads", {"bias": [0, 0]}),
+        ("heads", {"condition": ["target", "IND"]}),
+    ],
+)
+def test_columns_and_heads_that_do_not_fit_together_are_refused(tmp_path, part, change):
+    def changed(header):
+        return {part: [header[part][0] | change, *header[part][1:]]}
+
+    with pytest.raises(InputError, match="damaged"):
+        offenseval.load(rewritten(tmp_path, "model.json", changed, FORMATS / "2.model"))
 
 
 @given(place=st.floats(0, 1, exclude_max=True), cut=st.booleans())
