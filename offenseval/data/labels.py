@@ -71,9 +71,10 @@ class Spellings:
         numbers = as_numbers(values)
         if np.isnan(numbers).any() or not ((numbers % 1).any() or len(values) > MAX_CLASSES):
             return
+        example = values[int((numbers % 1).argmax())]
         error = RatingsError(
             f"{self._source}: column {cells.name!r} holds numbers such as "
-            f"{values[int((numbers % 1).argmax())]}, which are ratings and not classes. `train` cuts "
+            f"{example}, which are ratings and not classes. `train` cuts "
             "them at --threshold, and the studies do if the column is called average. Or name "
             "another column with --label-column."
         )

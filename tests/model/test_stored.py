@@ -1,6 +1,5 @@
 import io
 import json
-import shutil
 import zipfile
 from pathlib import Path
 
@@ -12,7 +11,6 @@ from hypothesis import strategies as st
 import offenseval
 from offenseval import InputError
 from offenseval.model import stored
-from offenseval_features.groups import make_group
 
 FORMATS = Path(__file__).with_name("formats")
 KEPT = FORMATS / "1.model"
@@ -28,16 +26,7 @@ def test_a_model_of_each_released_format_keeps_its_scores(path):
 
 
 def test_format_1_keeps_every_weight_on_its_way_to_format_2(tmp_path):
-    shutil.copy(KEPT, tmp_path / "old")
-    coef = np.arange(len(make_group("lexical").fit(["a"]).get_feature_names_out()))[:, None] / 7
-    with zipfile.ZipFile(tmp_path / "old", "a") as file:
-        for name, array in (("coef/0", coef), ("groups/0/scale", np.array(0.5))):
-            with file.open(f"{name}.npy", "w") as member:
-                np.save(member, array)
-    groups = {"groups": [{"name": "lexical", "parameters": {}}]}
-    offenseval.load(rewritten(tmp_path, "model.json", groups, tmp_path / "old")).save(
-        tmp_path / "new"
-    )
+    offenseval.load(KEPT).save(tmp_path / "new")
     model = offenseval.load(tmp_path / "new")
     table, group = model.scorers
     with np.load(KEPT) as old:
@@ -47,8 +36,9 @@ def test_format_1_keeps_every_weight_on_its_way_to_format_2(tmp_path):
         np.testing.assert_array_equal(table.terms, old["terms"][1:])
         assert model.decision_function([""]) == pytest.approx(old["terms"][0])
         assert model.threshold == pytest.approx(1 / (1 + np.exp(-old["offsets"][0])))
-    np.testing.assert_array_equal(group.coef, coef)
-    assert group.arrays == {"scale": 0.5}
+        np.testing.assert_array_equal(group.coef, old["coef/0"])
+        for name in ("scale", "units"):
+            np.testing.assert_array_equal(group.arrays[name], old[f"groups/0/{name}"])
 
 
 def rewritten(tmp_path, name, change, path=KEPT):
