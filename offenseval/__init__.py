@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from offenseval.model.explanation import Explanation
     from offenseval.model.scoring import Model
     from offenseval.model.verdicts import Verdict, analyze, classify, mask
+    from offenseval.model.warming import warm_up
     from offenseval_features.exceptions import InputError
 
 __version__ = "0.1.0"
@@ -24,6 +25,7 @@ __all__ = [
     "classify",
     "load",
     "mask",
+    "warm_up",
 ]
 
 # Each name is imported on first use, so that scoring never waits for scikit-learn.
@@ -37,6 +39,7 @@ _MODULES = {
     "classify": "offenseval.model.verdicts",
     "load": "offenseval.model.english",
     "mask": "offenseval.model.verdicts",
+    "warm_up": "offenseval.model.warming",
 }
 
 

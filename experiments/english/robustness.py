@@ -1,16 +1,17 @@
 """Macro-F1 of the shipped model when the words of a set are disguised, harmless posts' too."""
 
 import sys
+from pathlib import Path
 from random import Random
 
-import pandas as pd
-from corpora import ROOT, arguments, development, tests
+from corpora import arguments, tests
 
 import offenseval
+from offenseval.data.posts import read_posts
 from offenseval.metrics import macro_f1
-from offenseval_features.disguise import KINDS, MIXED, disguise_text
+from offenseval_features.disguise import KINDS, MIXED, TYPO_KINDS, disguise_text
 
-sys.path.append(str(ROOT / "experiments"))
+sys.path.append(str(Path(__file__).parents[1]))
 from unseen_disguises import UNSEEN_KINDS
 
 
@@ -21,22 +22,23 @@ def disguised(texts, kind, share):
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("--development", action="store_true", help="not the 2020 test")
+    parser.add_argument(
+        "--development", type=Path, help="labelled posts to tune on, in place of the 2020 test"
+    )
+    parser.add_argument("--fast", action="store_true", help="the folded table alone")
     given = parser.parse_args()
+    groups = {"listed": {name: name for name in (MIXED, *KINDS)}, "repaired": TYPO_KINDS}
     if given.development:
-        sets = development(given.data, "A")
-        posts = pd.concat(sets[name] for name in ("2020 paper's", "ours, on SOLID", "sample"))
+        posts = read_posts(given.development, task="A")
     else:
-        posts = tests(given.data, "A")["2020"]
-    kinds = {name: name for name in (MIXED, *KINDS)}
-    if not given.development:
-        kinds |= {f"unseen: {name}": kind for name, kind in UNSEEN_KINDS.items()}
-    model = offenseval.load()
+        posts, groups["unseen"] = tests(given.data, "A")["2020"], UNSEEN_KINDS
+    model = offenseval.load(fast=given.fast)
     clean = macro_f1(posts["label"], model.predict(posts["text"]))
     print(f"clean: {clean:.3f}. The change with half of the words disguised, and with all:")
-    for name, kind in kinds.items():
-        scores = [
-            macro_f1(posts["label"], model.predict(disguised(posts["text"], kind, share)))
-            for share in (0.5, 1)
-        ]
-        print(f"{name:24}", *(f"{score - clean:+.3f}" for score in scores))
+    for group, kinds in groups.items():
+        for name, kind in kinds.items():
+            scores = [
+                macro_f1(posts["label"], model.predict(disguised(posts["text"], kind, share)))
+                for share in (0.5, 1)
+            ]
+            print(f"{group:10}{name:16}", *(f"{score - clean:+.3f}" for score in scores))

@@ -21,13 +21,13 @@ from offenseval_features.disguise import KINDS, disguise_text
 from offenseval_features.groups import make_group
 
 sys.path.append(str(Path(__file__).parents[1]))
-from unseen_disguises import UNSEEN_KINDS
+from unseen_disguises import UNSEEN_BY_COMPOSER
 
 SHARE = 1.0  # of the words of 4 letters or more, in offensive and harmless posts alike
 
 
 def unseen(word, rng):
-    return rng.choice(list(UNSEEN_KINDS.values()))(word, rng)
+    return rng.choice(list(UNSEEN_BY_COMPOSER.values()))(word, rng)
 
 
 def main(data, by_kind):

@@ -22,7 +22,7 @@ from offenseval_features.disguise import KINDS
 from offenseval_features.text.words import split_words
 
 sys.path.append(str(Path(__file__).parents[1]))
-from unseen_disguises import UNSEEN_KINDS
+from unseen_disguises import UNSEEN_BY_COMPOSER
 
 TABLE_6 = "women w0m3n cunt a5sh0les stupidbitch jihad jihaaadi terroristislam fuckyouass"
 PER_KIND = {"trained": 50, "unseen": 15}
@@ -45,7 +45,10 @@ def test_words(data, known, posts):
     used = pd.Series(split_words(olid["text"].tolist())).explode().value_counts().index
     plain = used[used.isin(known.words) & (used.str.len() >= 4)][:PLAIN_WORDS].tolist()
     rng = Random(2018)
-    sources = {"trained": {kind: KINDS[kind] for kind in TRAINED_KINDS}, "unseen": UNSEEN_KINDS}
+    sources = {
+        "trained": {kind: KINDS[kind] for kind in TRAINED_KINDS},
+        "unseen": UNSEEN_BY_COMPOSER,
+    }
     for source, kinds in sources.items():
         for kind, disguise in kinds.items():
             made = [(disguise(word, rng), word) for word in rng.sample(plain, 500)]

@@ -8,6 +8,7 @@ from string import ascii_lowercase
 from typing import TypeAlias
 
 from offenseval_features.exceptions import InputError
+from offenseval_features.text.respell import KEYBOARD
 
 Disguise: TypeAlias = Callable[[str, Random], str]
 
@@ -94,6 +95,28 @@ def _run_together(words: str, rng: Random) -> str:
     return "".join(words.split())
 
 
+def _dropped(word: str, rng: Random) -> str:
+    place = rng.randrange(1, len(word))
+    return word[:place] + word[place + 1 :]
+
+
+def _no_vowels(word: str, rng: Random) -> str:
+    return word[0] + re.sub("(?i)[aeiou]", "", word[1:])
+
+
+def _keyboard_slip(word: str, rng: Random) -> str:
+    place = rng.randrange(1, len(word))
+    for row in KEYBOARD:
+        if (key := row.find(word[place].lower())) >= 0:
+            beside = row[max(key - 1, 0) : key] + row[key + 1 : key + 2]
+            return word[:place] + rng.choice(beside) + word[place + 1 :]
+    return word
+
+
+def _doubled(word: str, rng: Random) -> str:
+    return "".join(2 * letter for letter in word)
+
+
 KINDS: dict[str, Disguise] = {
     "digits": lambda word, rng: substitute(word, rng, DIGITS),
     "symbols": lambda word, rng: substitute(word, rng, SYMBOLS),
@@ -112,6 +135,13 @@ KINDS: dict[str, Disguise] = {
     "full-width": lambda word, rng: _shifted(word, FULL_WIDTH),
     "invisible": _invisible,
 }
+# The tokeniser undoes these too, but most of them lose letters, so "mixed" leaves them out.
+TYPO_KINDS: dict[str, Disguise] = {
+    "doubled": _doubled,
+    "no-vowels": _no_vowels,
+    "dropped": _dropped,
+    "keyboard-slip": _keyboard_slip,
+}
 # These take a phrase: a word with up to two of those that follow it.
 PHRASE_KINDS = ("run-together", "hashtag")
 MIXED = "mixed"
@@ -121,7 +151,7 @@ def disguise_text(text: str, kind: str | Disguise, rng: Random, share: float = 0
     """Disguise each word of at least `MIN_LENGTH` letters with probability `share`.
 
     `kind` is a name in `KINDS`, "mixed" for a kind drawn anew for each word, or a function like
-    those of `KINDS`. Handles, links, hashtags and contractions stay as they are.
+    those of `TYPO_KINDS`. Handles, links, hashtags and contractions stay as they are.
 
     >>> disguise_text("@USER what a nice day", "spaced", Random(0), share=1)
     '@USER w h a t a n i c e day'

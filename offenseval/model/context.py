@@ -18,6 +18,7 @@ from offenseval.model.network import (
     states_for,
 )
 from offenseval.model.scorer import Arrays, Floats, Indices, Reading, numbers, require
+from offenseval_features.text.compiling import INTERPRETED_WORK
 from offenseval_features.text.tokeniser import Tokeniser
 
 WORD_WORK = 60  # as plain Python, a word takes as long as reading so many characters
@@ -85,6 +86,8 @@ class Context:
         scores = np.zeros(len(tokens)) if reading.word_scores is None else reading.word_scores
         posts, *results = answers
         work = WORD_WORK * len(tokens)
+        if len(offsets) == 2:  # one long post is read sooner than the network is compiled
+            work = max(min(work, INTERPRETED_WORK), len(tokens))
         return read_passages(
             work, tokens, offsets, scores, posts, layers, states_for(layers), *results
         )

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offenseval_features.disguise import KINDS, disguise_text
+from offenseval_features.disguise import KINDS, TYPO_KINDS, disguise_text
 from offenseval_features.exceptions import InputError
 
 POST = "@USER those absolute idiots didn't listen &amp; left https://example.org/page URL"
@@ -47,3 +47,15 @@ def test_words_run_together_only_across_spaces():
 def test_an_unknown_kind_lists_the_known_ones():
     with pytest.raises(InputError, match="Choose from: digits"):
         disguise_text("text", "upside-down", Random(0))
+
+
+def test_each_typo_does_what_its_name_says():
+    typed = {
+        name: {kind("lamp", Random(n)) for n in range(60)} for name, kind in TYPO_KINDS.items()
+    }
+    assert typed == {
+        "doubled": {"llaammpp"},
+        "no-vowels": {"lmp"},
+        "dropped": {"lmp", "lap", "lam"},
+        "keyboard-slip": {"lsmp", "lanp", "lamo"},
+    }

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from offenseval_features.composer.devices import device
-from offenseval_features.text.characters import character_table, entry_of, guise_of
+from offenseval_features.text.characters import character_table, entry_of, reading_of
 
 PAPER_ALPHABET = ascii_lowercase + digits + " "
 SYMBOLS = "*@$!|+(#.-_'€"
@@ -39,7 +39,9 @@ def fold_look_alikes(word: str, alphabet: str) -> str:
         return word
     table = character_table("en")
     return "".join(
-        letter if letter in alphabet else chr(guise_of(entry_of(table, ord(letter))) or ord(letter))
+        letter
+        if letter in alphabet
+        else chr(reading_of(entry_of(table, ord(letter))) or ord(letter))
         for letter in word
     )
 

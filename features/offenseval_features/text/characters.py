@@ -1,7 +1,7 @@
 """A language's normalisation rules, as one table entry for each character.
 
-An entry holds the character's normal form, the letter that it may stand for in a disguise, and
-flags. Models store the table, so they read text alike under every version of Unicode.
+An entry holds the character's normal form, its reading (the letter that it may stand for in a
+disguise), and flags. Models store the table, so a new version of Unicode does not change them.
 """
 
 import re
@@ -17,22 +17,22 @@ from offenseval_features.text.keys import Integers
 TABLE_SIZE = 0x20000
 MAX_EXPANSION = 4  # characters that one may become
 CODE = 2**21 - 1
-GUISE_SHIFT = 21
+READING_SHIFT = 21
 
 LETTER = 1 << 42
 DIGIT = 1 << 43
 MASK = 1 << 44  # a sign that can take a letter's place
 SYMBOL = 1 << 45  # a token by itself: an emoji or an ideograph
 IGNORED = 1 << 46
-SEVERAL = 1 << 47  # its code and guise give the place and the number of the entries it becomes
+SEVERAL = 1 << 47  # it becomes several entries: its code and reading say where and how many
 UPPER = 1 << 48
-ODD = 1 << 49  # it is a digit or a sign, or it differs from its guise
+ODD = 1 << 49  # it is a digit or a sign, or it differs from its reading
 NOT_FIRST = 1 << 50  # at the start of a word it is punctuation
 NOT_LAST = 1 << 51
 IN_WORD = LETTER | DIGIT | MASK
 
-STAR = ord("*")  # the guise that matches any letter
-STROKE = ord("1")  # the guise that matches i and l
+STAR = ord("*")  # the reading that matches any letter
+STROKE = ord("1")  # the reading that matches i and l
 
 _LEET = dict(zip("0134567892@$€£¢!|+(*#%", "o1easgtbgzaselc11tc***", strict=True))
 _MASKS = dict.fromkeys("*@$€£¢|+", 0) | dict.fromkeys("!%", NOT_LAST)
@@ -75,13 +75,13 @@ def entry_of(table: Buffer, code: int) -> int:
     if code < TABLE_SIZE:
         entry: int = table[code & CODE]
         return entry
-    return SYMBOL | code | code << GUISE_SHIFT if code < 0xE0000 else IGNORED
+    return SYMBOL | code | code << READING_SHIFT if code < 0xE0000 else IGNORED
 
 
 @inline
-def guise_of(entry: int) -> int:
+def reading_of(entry: int) -> int:
     """Return the letter that a character may stand for."""
-    return entry >> GUISE_SHIFT & CODE
+    return entry >> READING_SHIFT & CODE
 
 
 @cache
@@ -93,11 +93,13 @@ def character_table(language: str) -> Integers:
         character = chr(code)
         if unicodedata.category(character) in ("Cn", "Co", "Cs"):
             # Emoji that are newer than this Python's Unicode lie in this range.
-            entries.append(SYMBOL | code | code << GUISE_SHIFT if 0x1F000 <= code < 0x1FB00 else 0)
+            entries.append(
+                SYMBOL | code | code << READING_SHIFT if 0x1F000 <= code < 0x1FB00 else 0
+            )
             continue
         parts = [_entry(part, character) for part in _normal_form(character, language)]
         if len(parts) > 1 and len(parts) <= MAX_EXPANSION and all(p & LETTER for p in parts):
-            entries.append(SEVERAL | TABLE_SIZE + len(expansions) | len(parts) << GUISE_SHIFT)
+            entries.append(SEVERAL | TABLE_SIZE + len(expansions) | len(parts) << READING_SHIFT)
             expansions += parts
         elif len(parts) > 1:
             entries.append(_entry(character, character))
@@ -137,16 +139,16 @@ def _entry(normal: str, typed: str) -> int:
         flags, normal = DIGIT, str(unicodedata.digit(normal))
     else:
         return ord(normal)
-    guise = _LEET.get(normal, normal) if normal.isascii() else _guise(normal, typed)
+    reading = _LEET.get(normal, normal) if normal.isascii() else _reading(normal, typed)
     return (
         flags
-        | ODD * (guise != normal or not flags & (LETTER | SYMBOL))
+        | ODD * (reading != normal or not flags & (LETTER | SYMBOL))
         | ord(normal)
-        | ord(guise) << GUISE_SHIFT
+        | ord(reading) << READING_SHIFT
     )
 
 
-def _guise(normal: str, typed: str) -> str:
+def _reading(normal: str, typed: str) -> str:
     look_alikes = _look_alikes()
     if normal in _LEET:
         return _LEET[normal]
@@ -172,10 +174,10 @@ def _look_alikes() -> dict[str, str]:
     }
 
 
-def is_sound(table: Integers) -> bool:
+def is_valid(table: Integers) -> bool:
     """Check that a stored table leads nowhere outside itself."""
     several = table[table & SEVERAL != 0]
-    counts = several >> GUISE_SHIFT & CODE
+    counts = several >> READING_SHIFT & CODE
     return bool(
         table.ndim == 1
         and len(table) >= TABLE_SIZE
@@ -187,4 +189,4 @@ def is_sound(table: Integers) -> bool:
 def pack(table: Integers) -> Integers:
     """Turn a table into a form that compresses well, or that form back into the table."""
     codes = np.arange(len(table))
-    return np.where(table & (LETTER | SYMBOL), table ^ (codes | codes << GUISE_SHIFT), table)
+    return np.where(table & (LETTER | SYMBOL), table ^ (codes | codes << READING_SHIFT), table)

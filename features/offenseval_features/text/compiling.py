@@ -1,19 +1,23 @@
 """Loops that run as plain Python on a little text, and compiled by numba on more.
 
-Loading numba takes longer than reading a few posts, so a process interprets its first small calls.
+Loading numba takes longer than reading a few posts, and compiling takes far longer. So small calls
+are interpreted until the machine code is ready, and only a large call waits for it.
+
 The same source serves both ways: it allocates nothing, and leaves what may overflow to
 `multiply_add`, in which Python's integers and the machine's agree.
 """
 
-import sys
-import zlib
-from collections.abc import Callable
-from functools import cached_property
-from pathlib import Path
-from types import FunctionType
-from typing import Any, TypeAlias, TypeVar, cast
+import os
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+
+from offenseval_features.text.forks import no_fork
+from offenseval_features.text.steps import STEPS, TWINS
 
 Buffer: TypeAlias = Any  # a numpy array when compiled, and a memoryview of it when interpreted
 F = TypeVar("F", bound=Callable[..., Any])
@@ -23,20 +27,21 @@ INDEX = 2**31 - 1  # `array[i & INDEX]` spares numba the test for a negative ind
 INTERPRETED_WORK = 30_000  # characters, or about a tenth of a second
 CALL_WORK = 400  # the least that a call counts for, so that a stream of small calls compiles
 
-_steps: list[tuple[Callable[..., Any], bool]] = []
-_twins: list[tuple[Callable[..., Any], Callable[[], Callable[..., Any]]]] = []
 _work_done = 0
+_this_thread = threading.local()  # `waits`: whether its calls wait for machine code
+_preparing: dict["Kernel", threading.Thread] = {}
+_one_at_a_time = threading.Lock()
 
 
 def step(function: F) -> F:
     """Mark a function that kernels call."""
-    _steps.append((function, False))
+    STEPS[function] = False
     return function
 
 
 def inline(function: F) -> F:
     """Mark a small function that kernels call in their inner loops."""
-    _steps.append((function, True))
+    STEPS[function] = True
     return function
 
 
@@ -44,7 +49,7 @@ def compiled_as(make: Callable[[], Callable[..., Any]]) -> Callable[[F], F]:
     """Mark a function whose compiled twin is another, which `make` returns once numba is loaded."""
 
     def mark(function: F) -> F:
-        _twins.append((function, make))
+        TWINS[function] = make
         return function
 
     return mark
@@ -61,18 +66,19 @@ def multiply_add(a: Any, b: Any, c: Any) -> Any:
     return (a * b + c) & KEY_MASK
 
 
-def _register_twin(function: Callable[..., Any], twin: Callable[..., Any]) -> None:
-    from numba.extending import overload
-
-    options = {"forceinline": True, "_nrt": False}
-    overload(function, jit_options=options, strict=False)(lambda *types: twin)
+def _not_loaded(*arguments: Any) -> int:
+    raise TypeError
 
 
 class Kernel:
-    """A function over arrays and named tuples of arrays. Call it as `kernel(work, *arguments)`."""
+    """A function over arrays and named tuples of arrays. Call it as `kernel(work, *arguments)`.
+
+    `work` says how long the call would take as plain Python, in characters that could be read.
+    """
 
     def __init__(self, function: Callable[..., int]) -> None:
         self.function = function
+        self._machine_code: Callable[..., int] = _not_loaded
 
     def __call__(self, work: int, *arguments: Any) -> int:
         global _work_done
@@ -80,37 +86,74 @@ class Kernel:
             _work_done += max(work, CALL_WORK)
             if _work_done <= INTERPRETED_WORK:
                 return self.interpreted(*arguments)
-        return self.compiled(*arguments)
+        try:
+            return self._machine_code(*arguments)
+        except TypeError:  # there is none yet for arguments of these types
+            pass
+        if work > INTERPRETED_WORK:
+            # A batch job's next kernels may get less work each, but they have much of it to come.
+            _this_thread.waits = True
+        if getattr(_this_thread, "waits", False):
+            return self.compiled(*arguments)
+        self._prepare(arguments)
+        return self.interpreted(*arguments)
 
     def interpreted(self, *arguments: Any) -> int:
         """Run the function as plain Python."""
         return self.function(*map(_view, arguments))
 
-    @cached_property
-    def compiled(self) -> Callable[..., int]:
-        """The function as machine code, which releases the interpreter's lock."""
-        from numba import njit
-        from numba.extending import register_jitable
+    def compiled(self, *arguments: Any) -> int:
+        """Run the function as machine code, and wait for that to be compiled if need be."""
+        with suppress(TypeError):
+            return self._machine_code(*arguments)
+        self._load(arguments)
+        return self._machine_code(*arguments)
 
-        # Without its runtime, numba counts no references to the arrays that steps pass around.
-        options: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-        while _twins:
-            function, make = _twins.pop()
-            _register_twin(function, make())
-        while _steps:
-            function, small = _steps.pop()
-            register_jitable(forceinline=small, no_cfunc_wrapper=True, **options)(function)
+    def _load(self, arguments: tuple[Any, ...]) -> None:
+        with no_fork:
+            from offenseval_features.text.loading import load
 
-        # numba's cache watches the kernel's own file alone, so the name stands for the steps' too.
-        sources = [Path(str(sys.modules[self.function.__module__].__file__))]
-        sources += sorted(Path(__file__).parent.glob("*.py"))
-        entry = FunctionType(self.function.__code__, self.function.__globals__)
-        entry.__qualname__ += f"_{zlib.crc32(b''.join(map(Path.read_bytes, sources))):x}"
+        self._machine_code = load(self.function, arguments)
+
+    def _prepare(self, arguments: tuple[Any, ...]) -> None:
+        """Start to load the machine code in the background, unless that is under way."""
+        thread = threading.Thread(target=self._load_in_turn, args=[arguments], daemon=True)
+        if _preparing.setdefault(self, thread) is thread:
+            with suppress(RuntimeError):  # no thread can start while Python shuts down
+                thread.start()
+
+    def _load_in_turn(self, arguments: tuple[Any, ...]) -> None:
         try:
-            machine_code = njit(cache=True, nogil=True, **options)(entry)
-        except RuntimeError:  # no folder can be written, so each process compiles
-            machine_code = njit(nogil=True, **options)(entry)
-        return cast(Callable[..., int], machine_code)
+            with _one_at_a_time:
+                self._load(arguments)
+            del _preparing[self]
+        except Exception as error:
+            if threading.main_thread().is_alive():
+                name = self.function.__name__
+                warnings.warn(f"{name} runs slowly, as it did not compile: {error}", stacklevel=1)
+
+
+@contextmanager
+def compiled_only() -> Iterator[None]:
+    """Make this thread's calls wait for machine code, however small. Later calls use it too."""
+    global _work_done
+    waited, _this_thread.waits = getattr(_this_thread, "waits", False), True
+    _work_done += INTERPRETED_WORK
+    try:
+        yield
+    finally:
+        _this_thread.waits = waited
+
+
+def _forget_threads() -> None:
+    """Let a forked child start its own threads, as it has none of its parent's."""
+    global _one_at_a_time
+    _one_at_a_time = threading.Lock()
+    _preparing.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_threads)
 
 
 def _view(argument: Any) -> Any:

@@ -13,7 +13,7 @@ from offenseval_features.text.characters import (
     STAR,
     UPPER,
     entry_of,
-    guise_of,
+    reading_of,
 )
 from offenseval_features.text.compiling import Buffer, inline, step
 from offenseval_features.text.keys import extend, find
@@ -201,7 +201,7 @@ def _locate(
     while place < size:
         entry = entry_of(table, text[min(at, end - 1)])
         if entry & SEVERAL or entry == chars[cut + place] or at >= end:
-            for _ in range(min(guise_of(entry) if entry & SEVERAL else 1, size - place)):
+            for _ in range(min(reading_of(entry) if entry & SEVERAL else 1, size - place)):
                 path[place, POSITION] = min(at, end - 1)
                 place += 1
         at += 1

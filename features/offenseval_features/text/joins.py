@@ -1,9 +1,9 @@
 """Join the pieces of a word that was spaced, dotted or split."""
 
 from offenseval_features.text.buffers import Reader, Workspace
-from offenseval_features.text.characters import DIGIT, STAR, SYMBOL, guise_of
-from offenseval_features.text.compiling import Buffer, inline, multiply_add, step
-from offenseval_features.text.repair import GUISE, repair
+from offenseval_features.text.characters import DIGIT, STAR, SYMBOL, reading_of
+from offenseval_features.text.compiling import INDEX, Buffer, inline, multiply_add, step
+from offenseval_features.text.repair import SUBSTITUTION, repair
 from offenseval_features.text.respell import (
     Guesses,
     by_stars,
@@ -20,6 +20,7 @@ from offenseval_features.text.scan import (
     KEY,
     LINK,
     MAX_WORD,
+    MAY_JOIN,
     SIZE,
     SPACE,
     START,
@@ -32,6 +33,7 @@ SPLIT = 7.0
 LEAST_COST = 6.0  # of a word worth joining
 DASH_TRIES = 8  # most dashes are only hyphens
 MAX_SPLIT_PIECES = 5
+STANDS_ALONE = SYMBOL | HANDLE | LINK | CLITIC
 
 
 @inline
@@ -43,7 +45,7 @@ def cost_of(pieces: Buffer, piece: int, guesses: Guesses) -> float:
 @inline
 def _adjacent(pieces: Buffer, piece: int, max_gap: int) -> bool:
     gap: int = pieces[piece + 1, START] - pieces[piece, END]
-    return gap <= max_gap and not pieces[piece + 1, FLAGS] & (SYMBOL | HANDLE | LINK | CLITIC)
+    return bool((gap <= max_gap) & (pieces[piece + 1, FLAGS] & STANDS_ALONE == 0))
 
 
 @inline
@@ -54,15 +56,21 @@ def _joined_key(key: int, pieces: Buffer, piece: int, guesses: Guesses) -> int:
 
 
 @inline
-def may_join(text: Buffer, pieces: Buffer, piece: int, guesses: Guesses) -> bool:
-    """Rule out most neighbours, with no branch that the processor would mispredict."""
-    letters = pieces[piece, SIZE] + pieces[piece + 1, SIZE] == 2
-    both = cost_of(pieces, piece, guesses) + cost_of(pieces, piece + 1, guesses)
-    begins = may_begin_word(_joined_key(pieces[piece, KEY], pieces, piece + 1, guesses), guesses)
-    marked = text[pieces[piece, END]] > SPACE
-    close = pieces[piece + 1, START] - pieces[piece, END] <= 1
-    possible = letters | (close & (both > SPLIT + LEAST_COST) & (begins | marked))
-    return possible and _adjacent(pieces, piece, 3)
+def mark_joins(text: Buffer, pieces: Buffer, total: int, guesses: Guesses) -> None:
+    """Flag the few pieces that may be joined to the next.
+
+    The loop has no branch to mispredict, so the processor overlaps its waits for memory.
+    """
+    for piece in range(total - 1):
+        letters = pieces[piece, SIZE] + pieces[piece + 1, SIZE] == 2
+        both = cost_of(pieces, piece, guesses) + cost_of(pieces, piece + 1, guesses)
+        gap = pieces[piece + 1, START] - pieces[piece, END]
+        likely = (gap <= 1) & (both > SPLIT + LEAST_COST)
+        key = _joined_key(pieces[piece, KEY], pieces, piece + 1, guesses)
+        begins = may_begin_word(key * likely, guesses)  # the key 0 is always at hand
+        marked = text[pieces[piece, END] & INDEX] > SPACE
+        possible = (letters | (likely & (begins | marked))) & _adjacent(pieces, piece, 3)
+        pieces[piece, FLAGS] |= MAY_JOIN * possible
 
 
 @inline
@@ -109,12 +117,12 @@ def join(
     signs = (pieces[first, FLAGS] | pieces[first + 1, FLAGS]) & DIGIT
     if word < 0 and gap == 1 and mark > SPACE and 3 <= size <= 8 and not signs:
         for place in range(size):
-            guise = guise_of(space.chars[pieces[first, CUT] + place])
-            space.plain[place + (place >= head)] = guise
+            reading = reading_of(space.chars[pieces[first, CUT] + place])
+            space.plain[place + (place >= head)] = reading
         space.plain[head] = STAR
         found, cost = by_stars(space.plain, size + 1, DASH_TRIES, guesses)
         apart = cost_of(pieces, first, guesses) + cost_of(pieces, first + 1, guesses)
-        if cost + SPLIT + 2 * GUISE < apart:
+        if cost + SPLIT + 2 * SUBSTITUTION < apart:
             word, taken = found, first + 1
 
     if word < 0:

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from offenseval_features.text.compiling import Buffer, Kernel, inline, multiply_add
+from offenseval_features.text.compiling import INDEX, Buffer, Kernel, inline, multiply_add
 
-Integers: TypeAlias = NDArray[Any]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Booleans: TypeAlias = NDArray[np.bool_]
 
 MULTIPLIER = 0x5851F42D4C957F2D
 MIXER = 0x2545F4914F6CDD1D
@@ -17,7 +18,7 @@ VALUE_BITS = 22
 VALUE_MASK = 2**VALUE_BITS - 1
 CHECK_MASK = 2**41 - 1
 MAX_VALUE = VALUE_MASK - 1
-SIEVE_BYTES = 2**18
+SIEVE_BITS = 8  # for each key, at least
 SPARSE_SLOTS = 2**16 - 1  # up to this size, a table is kept mostly empty, for speed
 
 
@@ -55,18 +56,24 @@ def find(index: Buffer, key: int) -> int:
 
 
 @inline
-def sieve_place(key: Any) -> tuple[Any, Any]:
-    """Return a key's byte in a sieve, and one of that byte's four low bits."""
-    slot, _ = _place(key)
-    return slot >> 2 & (SIEVE_BYTES - 1), 1 << (slot & 3)
+def _sieve_bits(key: Any) -> tuple[Any, Any]:
+    """Return a key's slot in a sieve, and three of that slot's 32 bits."""
+    slot, check = _place(key)
+    return slot, 1 << (check >> 35 & 31) | 1 << (check >> 30 & 31) | 1 << (check >> 25 & 31)
 
 
-def build_sieve(keys: Integers) -> Integers:
-    """Return a sieve with these keys' bits set: a Bloom filter with one hash function."""
-    sieve = np.zeros(SIEVE_BYTES, np.uint8)
-    places, bits = sieve_place(keys)
-    for bit in (1, 2, 4, 8):
-        sieve[places[bits == bit]] |= bit
+@inline
+def may_hold(sieve: Buffer, key: int) -> bool:
+    """Say whether a key may be in a sieve. About one absent key in fifty gets a yes."""
+    slot, bits = _sieve_bits(key)
+    return bool(sieve[slot & (len(sieve) - 1) & INDEX] & bits == bits)
+
+
+def build_sieve(keys: Integers, distinct: int | None = None) -> NDArray[np.uint32]:
+    """Return a Bloom filter of these keys: small enough to stay in the processor's cache."""
+    sieve = np.zeros(1 << (SIEVE_BITS * (distinct or len(keys)) // 32).bit_length(), np.uint32)
+    slots, bits = _sieve_bits(keys)
+    np.bitwise_or.at(sieve, slots & (len(sieve) - 1), bits.astype(np.uint32))
     return sieve
 
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from offenseval_features.text.characters import CODE, GUISE_SHIFT, LETTER, TABLE_SIZE
+from offenseval_features.text.characters import CODE, LETTER, READING_SHIFT, TABLE_SIZE
 from offenseval_features.text.compiling import KEY_MASK, multiply_add
 from offenseval_features.text.keys import (
     MULTIPLIER,
+    Booleans,
     Integers,
     Strings,
     as_lines,
@@ -26,10 +27,10 @@ from offenseval_features.text.respell import (
     BY_FIRST,
     BY_LAST,
     CONSONANTS,
+    EVERYDAY,
     MAX_COST_OF_SLIP,
     SKELETON,
     VOWELS,
-    WORD_BITS,
     Guesses,
     neighbouring_keys,
     skeleton_of,
@@ -79,7 +80,7 @@ class Lexicon:
         costs[numbers[numbers >= 0]] = costs[numbers[numbers >= 0]].clip(max=steps)
         return Lexicon(self.lines + as_lines(new), costs, self.starred)
 
-    def only(self, kept: Integers) -> "Lexicon":
+    def only(self, kept: Booleans) -> "Lexicon":
         """Return the words that a mask keeps."""
         return Lexicon(as_lines(list(compress(self.words, kept.tolist()))), self.costs[kept])
 
@@ -105,8 +106,8 @@ class Lexicon:
         """Return each word's number, or -1."""
         return find_all(self.index, Strings.of(words).keys())
 
-    def cheaper(self, numbers: Integers, cost: float) -> Integers:
-        """Return which of these numbers are of words that cost less than this. -1 is of none."""
+    def cheaper(self, numbers: Integers, cost: float) -> Booleans:
+        """Say which of these words, given by number, cost less than this. -1 means no word."""
         return (numbers >= 0) & (self.costs[numbers] < cost * COST_STEPS)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -127,20 +128,22 @@ class Lexicon:
         members, kept = commonest[sound], sound[owners]
         bounds = np.append(0, np.cumsum(sizes[sound]))
 
-        letters = (entries[kept] >> GUISE_SHIFT & CODE).astype(np.int32)
+        letters = (entries[kept] >> READING_SHIFT & CODE).astype(np.int32)
         words = Strings(codes[kept], bounds)
         keys = words.keys()
-        starts = np.concatenate([so_far for _, so_far in words.prefix_keys()] or [keys])
-        sieve = build_sieve(starts) | build_sieve(keys) << WORD_BITS
+        beginnings = np.concatenate([keys, *(so_far for _, so_far in words.prefix_keys())])
         powers = np.cumprod([1] + [MULTIPLIER] * 2 * MAX_WORD) & KEY_MASK
-        frequent = np.count_nonzero(self.costs[members] < MAX_COST_OF_SLIP * COST_STEPS)
-        blanks = build_sieve(_blanked_keys(words, keys[:frequent], powers))
+        blanks, everyday_blanks = (
+            build_sieve(_blanked_keys(words, keys[self.costs[members] < cost * COST_STEPS], powers))
+            for cost in (MAX_COST_OF_SLIP, EVERYDAY)
+        )
         families, following = self._families(letters, bounds, members)
         costs = self.costs.astype(np.float32) / COST_STEPS
         return Guesses(
             costs,
             build_index(keys, members),
-            sieve,
+            build_sieve(beginnings, len(beginnings) // 3),  # most are shared by several words
+            build_sieve(keys),
             powers,
             families,
             following,
@@ -148,6 +151,7 @@ class Lexicon:
             letters,
             bounds,
             blanks,
+            everyday_blanks,
             neighbouring_keys(),
         )
 
@@ -184,7 +188,7 @@ class Lexicon:
         return build_index(np.concatenate(head_keys), np.concatenate(heads)), following
 
 
-def _keys_of(seed: int, letters: Integers, counted: Integers, bounds: Integers) -> Integers:
+def _keys_of(seed: int, letters: Integers, counted: Booleans, bounds: Integers) -> Integers:
     """Return each word's key, made from a seed and those of its letters that are `counted`."""
     firsts, sizes = bounds[:-1], np.diff(bounds) - 1
     keys, longer = np.full(len(sizes), seed), np.arange(len(sizes))

@@ -1,7 +1,7 @@
 """Names and handles, in which rude letters mostly mean nothing."""
 
 from offenseval_features.text.buffers import Reader, Workspace
-from offenseval_features.text.characters import ODD, guise_of
+from offenseval_features.text.characters import ODD, reading_of
 from offenseval_features.text.compiling import Buffer, inline, step
 from offenseval_features.text.compounds import (
     BEGIN,
@@ -15,7 +15,14 @@ from offenseval_features.text.compounds import (
     roles_of_part,
 )
 from offenseval_features.text.keys import extend, find
-from offenseval_features.text.keywords import ABUSIVE, NAME_ENDING, PROPER_NAME, RUDE_NAME, roles_of
+from offenseval_features.text.keywords import (
+    ABUSIVE,
+    NAME_ENDING,
+    PROPER_NAME,
+    RUDE_NAME,
+    RUDE_NAME_KEYS,
+    roles_of,
+)
 from offenseval_features.text.respell import common_word
 from offenseval_features.text.scan import (
     CUT,
@@ -43,7 +50,7 @@ def is_name(text: Buffer, piece: int, total: int, reader: Reader, pieces: Buffer
     """Say whether a capitalised piece is an unknown name, or the "Dick" of "Dick Van Dyke"."""
     if pieces[piece, WORD] < 0:
         return bool(pieces[piece, SIZE] <= MAX_NAME and not pieces[piece, FLAGS] & ODD)
-    if not roles_of(reader.keywords, pieces[piece, KEY]) & RUDE_NAME:
+    if pieces[piece, KEY] not in RUDE_NAME_KEYS:
         return False
     return _has_name_beside(text, piece, -1, total, reader.keywords, pieces) or _has_name_beside(
         text, piece, 1, total, reader.keywords, pieces
@@ -90,7 +97,7 @@ def read_handle(text: Buffer, piece: int, reader: Reader, space: Workspace, coun
     # The @ may stand for an a: "@sshole".
     key = 0
     for place in range(size):
-        key = extend(key, guise_of(space.chars[cut + place]))
+        key = extend(key, reading_of(space.chars[cut + place]))
     word = common_word(key, guesses)
     if word >= 0 and guesses.costs[word] < MAX_COST_BEHIND_AT:
         put(space.tokens, count, -1, word, 0, 0, start, end)
@@ -98,7 +105,7 @@ def read_handle(text: Buffer, piece: int, reader: Reader, space: Workspace, coun
 
     cut, size = cut + 1, size - 1
     for place in range(size):
-        plain[place] = guise_of(space.chars[cut + place])
+        plain[place] = reading_of(space.chars[cut + place])
     cost = by_capitals(space.chars, cut, size, reader.known, guesses.costs, path)
     if not _is_abusive(size, plain, path, reader.keywords):
         bound = cost - RUN_TOGETHER

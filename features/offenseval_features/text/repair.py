@@ -1,7 +1,7 @@
 """Choose the likeliest reading of one word: as typed, respelt, or as several words."""
 
 from offenseval_features.text.buffers import Reader, Workspace
-from offenseval_features.text.characters import CODE, DIGIT, LETTER, ODD, STAR, UPPER, guise_of
+from offenseval_features.text.characters import CODE, DIGIT, LETTER, ODD, STAR, UPPER, reading_of
 from offenseval_features.text.codes import is_hexadecimal, is_quantity
 from offenseval_features.text.compiling import INDEX, Buffer, inline, step
 from offenseval_features.text.compounds import (
@@ -39,7 +39,7 @@ from offenseval_features.text.scan import (
 NAME_DISCOUNT = 2.0  # a word with a capital may be a name, and is less readily respelt
 NAME_DISCOUNT_OF_TWO = 6.0  # many names are two words: "Dickson"
 CONVINCING = 15.0  # a respelling this cheap ends the search
-GUISE = 2.0  # for any digits, signs or look-alike letters
+SUBSTITUTION = 2.0  # for any digits, signs or look-alike letters
 PER_DIGIT = 1.0  # more for each digit among the letters, if the word has a second disguise too
 STRAY_SIGNS = 5.0
 CLEAR_PART = 11.0  # words this cheap on average, split at capitals, end the search
@@ -69,13 +69,13 @@ def repair(
     stars = bars = odd = digits = inner_digits = 0
     for place in range(size):
         entry = chars[cut + place]
-        plain[place] = guise_of(entry)
+        plain[place] = reading_of(entry)
         stars += plain[place] == STAR
         bars += entry & CODE == BAR
         odd |= entry & ODD
         digits += entry & DIGIT != 0
         inner_digits = digits if entry & LETTER else inner_digits
-    price, how = GUISE * (odd != 0), RESPELT
+    price, how = SUBSTITUTION * (odd != 0), RESPELT
 
     if stars:
         word, cost = by_stars(plain, size, STAR_TRIES * (stars < size), guesses)
@@ -105,7 +105,7 @@ def repair(
         price += PER_DIGIT * inner_digits
         cost, parts = _by_capitals(cut, size, reader, space) if at_capitals else (NEVER, 0)
         if cost >= CLEAR_PART * parts and 3 <= size <= MAX_EDITED and not (stars or spaced):
-            found, typo_cost = _by_typo(plain, size, odd != 0, guesses)
+            found, typo_cost = _by_typo(plain, size, odd != 0, limit, guesses)
             if typo_cost + price + NAME_DISCOUNT * name < limit:
                 word, limit = found, typo_cost + price + NAME_DISCOUNT * name
                 how = RESPELT if name else TYPO
@@ -120,14 +120,16 @@ def repair(
 
 
 @inline
-def _by_typo(plain: Buffer, size: int, odd: bool, guesses: Guesses) -> tuple[int, float]:
+def _by_typo(
+    plain: Buffer, size: int, odd: bool, limit: float, guesses: Guesses
+) -> tuple[int, float]:
     """Return the likeliest word that is one typo away, or that lost its vowels."""
     word, best = by_edit(plain, size, guesses) if size > 3 else (-1, NEVER)
     if not odd:
         found, cost = by_consonants(plain, size, guesses)
         if cost < best:
             word, best = found, cost
-        found, cost = by_slip(plain, size, guesses)
+        found, cost = by_slip(plain, size, min(best, limit), guesses)
         if cost < best:
             word, best = found, cost
     return word, best
@@ -163,7 +165,7 @@ def _without_signs(
     """
     key = letters = lead = trail = 0
     for place in range(cut, cut + size):
-        if guise_of(chars[place]) == STAR or chars[place] & CODE == BAR:
+        if reading_of(chars[place]) == STAR or chars[place] & CODE == BAR:
             lead, trail = lead + (letters == 0), trail + 1
         else:
             key, letters, trail = extend(key, chars[place] & CODE), letters + 1, 0
@@ -194,8 +196,9 @@ def respell_rare(
             continue
         for place in range(size):
             plain[place] = chars[cut + place] & CODE
+        limit -= 0.0 if has_typos else BENEFIT_OF_DOUBT[min(size, 5) - 3]
         word, cost = by_consonants(plain, size, guesses)
         if word < 0 and not chars[cut] & ~chars[cut + 1] & UPPER:
-            word, cost = by_slip(plain, size, guesses)
-        if cost + (0.0 if has_typos else BENEFIT_OF_DOUBT[min(size, 5) - 3]) < limit:
+            word, cost = by_slip(plain, size, limit, guesses)
+        if cost < limit:
             tokens[token, KEY], tokens[token, WORD], has_typos = TYPO, word, True

@@ -4,7 +4,7 @@ from offenseval_features.text.buffers import Reader, Workspace
 from offenseval_features.text.characters import DIGIT, IN_WORD, LETTER, MASK, ODD
 from offenseval_features.text.codes import is_code
 from offenseval_features.text.compiling import INDEX, Buffer, Kernel, inline
-from offenseval_features.text.joins import cost_of, join, may_join
+from offenseval_features.text.joins import cost_of, join, mark_joins
 from offenseval_features.text.keys import find
 from offenseval_features.text.markup import may_have_markup, strip_markup
 from offenseval_features.text.names import is_name, read_handle
@@ -20,6 +20,7 @@ from offenseval_features.text.scan import (
     KEY,
     LINK_CUT,
     LINK_SIZE,
+    MAY_JOIN,
     NAME,
     SIZE,
     START,
@@ -78,12 +79,14 @@ def _read_pieces(text: Buffer, total: int, reader: Reader, space: Workspace, cou
     pieces, guesses, first = space.pieces, reader.guesses, count
     for piece in range(total):
         pieces[piece, WORD] = find(reader.known, pieces[piece, KEY])
+    if reader.repairs:
+        mark_joins(text, pieces, total, guesses)
     piece = 0
     while piece < total:
         piece, count = piece & INDEX, count & INDEX
         last, after = piece, count
         if reader.repairs and pieces[piece, FLAGS] & IN_WORD and pieces[piece, KEY] != HANDLE_KEY:
-            if piece + 1 < total and may_join(text, pieces, piece, guesses):
+            if pieces[piece, FLAGS] & MAY_JOIN:
                 last, after = join(text, piece, total, reader, space, count)
             if after == count:
                 after = _undisguise(text, piece, total, reader, space, count)

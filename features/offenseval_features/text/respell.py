@@ -1,7 +1,7 @@
 """Guess the word behind a disguised spelling.
 
 Each guess has a cost in nats: the word's negative log-frequency plus a price for the disguise.
-The functions read the spelling from `plain`, in which each character is replaced by its guise.
+The functions read the spelling from `plain`, in which look-alikes are replaced by letters.
 """
 
 from typing import NamedTuple
@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from offenseval_features.text.characters import STAR, STROKE
-from offenseval_features.text.compiling import Buffer, inline, multiply_add, step
-from offenseval_features.text.keys import extend, find, sieve_place
+from offenseval_features.text.compiling import INDEX, Buffer, inline, multiply_add, step
+from offenseval_features.text.keys import extend, find, may_hold
 
 NEVER = 1e6
-WORD_BITS = 4  # a byte of the sieve has four bits for the starts of words, then four for words
 # The kinds of family, and the seeds of their keys. A family's words share a skeleton, or a length
 # and a first or last letter, or their consonants.
 SKELETON, BY_FIRST, BY_LAST, CONSONANTS = 1, 2, 3, 4
@@ -29,6 +28,7 @@ DROPPED_LETTER = 6.0
 KEY_BESIDE, KEY_ABOVE = 7.25, 9.0  # a neighbouring key in the same row, and in another
 NO_VOWELS = 4.5
 MAX_COST_OF_SLIP = 12.5  # of a word that is guessed behind a dropped letter or a wrong key
+EVERYDAY = 9.5
 KNOWN = 14.5  # the most that a word of the lexicon counts for as typed
 UNKNOWN = 10.0
 UNKNOWN_PER_LETTER = 2.0
@@ -43,21 +43,23 @@ class Guesses(NamedTuple):
 
     costs: Buffer  # of every word of the lexicon
     common: Buffer  # key -> word
-    sieve: Buffer  # small enough for the processor's cache, it spares most look-ups
+    beginnings: Buffer  # a sieve of the words' beginnings
+    wholes: Buffer  # a sieve of the words, which spares most look-ups in `common`
     powers: Buffer  # of the keys' multiplier
     families: Buffer  # key of a family -> its likeliest member
     following: Buffer  # [kind, member] -> the next likeliest, or -1
     members: Buffer  # member -> word
-    letters: Buffer  # the members' guises, each ended by a line feed
+    letters: Buffer  # the members' letters, each word ended by a line feed
     bounds: Buffer
     blanks: Buffer  # a sieve of the words with one letter blanked out, as in "st_pid"
+    everyday_blanks: Buffer  # the same for the words that cost under EVERYDAY
     slips: Buffer  # see `neighbouring_keys`
 
 
 @inline
 def cost_as_typed(word: int, size: int, costs: Buffer) -> float:
     """Return the cost of a spelling as it stands. `word` is its number in the lexicon, or -1."""
-    known = min(float(costs[word]), KNOWN)
+    known = min(float(costs[max(word, 0) & INDEX]), KNOWN)
     return known if word >= 0 else UNKNOWN + UNKNOWN_PER_LETTER * size
 
 
@@ -139,20 +141,13 @@ def by_stars(plain: Buffer, size: int, tries: int, guesses: Guesses) -> tuple[in
 @inline
 def may_begin_word(key: int, guesses: Guesses) -> bool:
     """Say whether a common word may begin with these letters. A few that say yes do not."""
-    return _passes(guesses.sieve, key)
-
-
-@inline
-def _passes(sieve: Buffer, key: int) -> bool:
-    place, bit = sieve_place(key)
-    return bool(sieve[place] & bit)
+    return may_hold(guesses.beginnings, key)
 
 
 @inline
 def common_word(key: int, guesses: Guesses) -> int:
     """Return the common word with this key, or -1."""
-    place, bit = sieve_place(key)
-    return find(guesses.common, key) if guesses.sieve[place] & bit << WORD_BITS else -1
+    return find(guesses.common, key) if may_hold(guesses.wholes, key) else -1
 
 
 @step
@@ -195,9 +190,10 @@ def by_consonants(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, floa
 
 
 @step
-def by_slip(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]:
+def by_slip(plain: Buffer, size: int, limit: float, guesses: Guesses) -> tuple[int, float]:
     """Put back a dropped letter ("stpid"), or correct a neighbouring key ("stupud").
 
+    Only a guess that costs under `limit` is returned.
     The first letter is taken to be right, or too many names and foreign words would be respelt.
     """
     whole = 0
@@ -205,12 +201,13 @@ def by_slip(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]:
         if not LETTER_A <= plain[place] <= LETTER_Z:
             return -1, NEVER
         whole = extend(whole, plain[place])
-    word, best, head = -1, NEVER, 0
+    word, best, head = -1, limit, 0
+    blanks = guesses.everyday_blanks if limit <= EVERYDAY + DROPPED_LETTER else guesses.blanks
     for place in range(1, size + 1):
         head = extend(head, plain[place - 1])
         power = guesses.powers[size - place]
         blanked = multiply_add(extend(head, 0) - head, power, whole)
-        if _passes(guesses.blanks, blanked):
+        if may_hold(blanks, blanked):
             for letter in range(LETTER_A, LETTER_Z + 1):
                 key = multiply_add(letter, power, blanked)
                 word, best = _cheaper(word, best, key, DROPPED_LETTER, guesses)
@@ -218,13 +215,13 @@ def by_slip(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]:
             break
         power = guesses.powers[size - place - 1]
         blanked = multiply_add(-plain[place], power, whole)
-        if _passes(guesses.blanks, blanked):
+        if may_hold(blanks, blanked):
             for slip in range(guesses.slips.shape[1]):
                 key = multiply_add(guesses.slips[plain[place] - LETTER_A, slip], power, blanked)
                 word, best = _cheaper(
                     word, best, key, KEY_BESIDE if slip < 2 else KEY_ABOVE, guesses
                 )
-    return word, best
+    return word, best if word >= 0 else NEVER
 
 
 @inline

@@ -13,7 +13,7 @@ from offenseval_features.text.characters import (
     SYMBOL,
     UPPER,
     entry_of,
-    guise_of,
+    reading_of,
 )
 from offenseval_features.text.compiling import INDEX, Buffer, inline, step
 from offenseval_features.text.keys import extend, key_of
@@ -24,11 +24,13 @@ KEY, WORD, CUT, SIZE, START, END, FLAGS = range(7)
 COLUMNS = 7
 
 MAX_WORD = 64  # a longer run is cut, which keeps every repair's cost bounded
-STRETCHED = 1 << 52
+# A piece's FLAGS are those of all its characters, and these.
+STRETCHED = 1 << 52  # it has a letter three times running
 HANDLE = 1 << 53
 NAME = 1 << 54  # written with one capital, at its start
-CLITIC = 1 << 55
+CLITIC = 1 << 55  # such as 's and 'll
 LINK = 1 << 56
+MAY_JOIN = 1 << 57  # it and the next piece may be one word
 
 # Every buffer of characters starts with these.
 PLACEHOLDERS = "@userurl"
@@ -90,6 +92,7 @@ def scan(text: Buffer, table: Buffer, chars: Buffer, used: int, pieces: Buffer) 
 
         joiner = UNDERSCORE if entry & CODE == AT else -1
         key = flags = later = past_first = repeats = previous = 0
+        # `later` gathers the flags of all characters but the first.
         while at < stop and used - cut < MAX_WORD:
             entry = entry_of(table, text[at & INDEX])
             if entry & IN_WORD or entry == joiner:
@@ -107,7 +110,7 @@ def scan(text: Buffer, table: Buffer, chars: Buffer, used: int, pieces: Buffer) 
                 used += 1
                 key = extend(key, code)
             elif entry & SEVERAL:
-                for place in range(entry & CODE, (entry & CODE) + guise_of(entry)):
+                for place in range(entry & CODE, (entry & CODE) + reading_of(entry)):
                     chars[used] = table[place]
                     used += 1
                     key = extend(key, table[place] & CODE)

@@ -12,11 +12,19 @@ from numpy.typing import NDArray
 from offenseval_features.text.buffers import Reader, workspace
 from offenseval_features.text.characters import (
     character_table,
-    is_sound,
+    is_valid,
     language_code,
     pack,
 )
-from offenseval_features.text.keys import MAX_VALUE, Integers, code_points, find, gather, key_of
+from offenseval_features.text.keys import (
+    MAX_VALUE,
+    Booleans,
+    Integers,
+    code_points,
+    find,
+    gather,
+    key_of,
+)
 from offenseval_features.text.keywords import keyword_index
 from offenseval_features.text.lexicon import COST_STEPS, Lexicon
 from offenseval_features.text.resolve import read_posts
@@ -217,7 +225,7 @@ class Tokeniser:
         # The kernels check no bounds.
         sizes = lexicon.strings.sizes()
         if not (
-            is_sound(table)
+            is_valid(table)
             and lexicon.costs.dtype == np.uint8
             and lexicon.costs.shape == sizes.shape
             and len(sizes) <= MAX_VALUE
@@ -246,6 +254,6 @@ def batches(texts: Sequence[str], characters: int = BATCH_CHARACTERS) -> Iterato
         yield texts[start:stop]
 
 
-def count_by_post(flags: Integers, offsets: Integers) -> Integers:
+def count_by_post(flags: Booleans, offsets: Integers) -> Integers:
     """Return how many of each post's tokens are flagged."""
     return np.diff(np.append(0, np.cumsum(flags))[offsets])
