@@ -33,6 +33,7 @@ COMPUTED = {
     "fits": "fits on those features",
     "parses": "spaCy's parse of each post",
     "composer": "trained composers",
+    "kernels": "machine code, where the package's own folder is read-only",
     "compare": "finished folds of compare",
 }
 DOWNLOADED = {

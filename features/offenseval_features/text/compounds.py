@@ -25,6 +25,7 @@ from offenseval_features.text.respell import (
     cost_as_typed,
     letter_of,
     may_begin_word,
+    word_cost,
 )
 from offenseval_features.text.scan import UNDERSCORE, extend_by, put
 
@@ -80,7 +81,7 @@ def by_parts(
             word = common_word(key, guesses)
             if word < 0 or not has_letter:
                 continue
-            cost = float(guesses.costs[word])
+            cost = word_cost(guesses.costs, word)
             if end - start < len(MAX_COST_OF_SHORT) and cost > MAX_COST_OF_SHORT[end - start]:
                 continue
             if start == size - 1:

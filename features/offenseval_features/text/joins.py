@@ -10,6 +10,7 @@ from offenseval_features.text.respell import (
     common_word,
     cost_as_typed,
     may_begin_word,
+    word_cost,
 )
 from offenseval_features.text.scan import (
     CLITIC,
@@ -148,6 +149,6 @@ def _unsplit(
         if not may_begin_word(key, guesses):
             break
         found = common_word(key, guesses)
-        if found >= 0 and apart - guesses.costs[found] - SPLIT > gain:
-            word, taken, gain = found, last, apart - guesses.costs[found] - SPLIT
+        if found >= 0 and apart - word_cost(guesses.costs, found) - SPLIT > gain:
+            word, taken, gain = found, last, apart - word_cost(guesses.costs, found) - SPLIT
     return word, taken, gain

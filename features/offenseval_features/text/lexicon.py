@@ -35,9 +35,9 @@ from offenseval_features.text.respell import (
     neighbouring_keys,
     skeleton_of,
 )
+from offenseval_features.text.respell import COST_STEPS as COST_STEPS
 from offenseval_features.text.scan import MAX_WORD
 
-COST_STEPS = 8  # costs are stored in eighths of a nat
 COMMON_WORDS = 40_000  # only the commonest words are guessed behind a disguise
 VOWELLESS_WORDS = 12_000  # and fewer still from their consonants alone
 MAX_WORDS = 1_000_000
@@ -137,13 +137,15 @@ class Lexicon:
             build_sieve(_blanked_keys(words, keys[self.costs[members] < cost * COST_STEPS], powers))
             for cost in (MAX_COST_OF_SLIP, EVERYDAY)
         )
-        families, following = self._families(letters, bounds, members)
-        costs = self.costs.astype(np.float32) / COST_STEPS
+        skeletons: Any = skeleton_of(letters.astype(np.int64))  # type: ignore[arg-type]
+        by_skeleton = _keys_of(SKELETON, skeletons, np.diff(skeletons, prepend=0) != 0, bounds)
+        families, following = self._families(letters, skeletons, by_skeleton, bounds, members)
         return Guesses(
-            costs,
-            build_index(keys, members),
+            np.array(self.costs),  # a writable copy: numba tells read-only arrays apart
+            self.index,
+            float(self.costs[commonest].max(initial=0)) / COST_STEPS,
             build_sieve(beginnings, len(beginnings) // 3),  # most are shared by several words
-            build_sieve(keys),
+            build_sieve(np.append(keys, by_skeleton)),
             powers,
             families,
             following,
@@ -156,13 +158,15 @@ class Lexicon:
         )
 
     def _families(
-        self, letters: Integers, bounds: Integers, members: Integers
+        self,
+        letters: Integers,
+        skeletons: Integers,
+        by_skeleton: Integers,
+        bounds: Integers,
+        members: Integers,
     ) -> tuple[Integers, Integers]:
         """Chain the members that share a skeleton, or a length and a first or last letter."""
-        skeletons: Any = skeleton_of(letters.astype(np.int64))  # type: ignore[arg-type]
         firsts, sizes = bounds[:-1], np.diff(bounds) - 1
-        by_skeleton = _keys_of(SKELETON, skeletons, np.diff(skeletons, prepend=0) != 0, bounds)
-
         in_order = np.arange(len(members))
         favour = np.full(len(self), len(self.starred))
         favour[self.starred] = np.arange(len(self.starred))

@@ -23,7 +23,7 @@ from offenseval_features.text.keywords import (
     RUDE_NAME_KEYS,
     roles_of,
 )
-from offenseval_features.text.respell import common_word
+from offenseval_features.text.respell import common_word, word_cost
 from offenseval_features.text.scan import (
     CUT,
     DOT,
@@ -99,7 +99,7 @@ def read_handle(text: Buffer, piece: int, reader: Reader, space: Workspace, coun
     for place in range(size):
         key = extend(key, reading_of(space.chars[cut + place]))
     word = common_word(key, guesses)
-    if word >= 0 and guesses.costs[word] < MAX_COST_BEHIND_AT:
+    if word >= 0 and word_cost(guesses.costs, word) < MAX_COST_BEHIND_AT:
         put(space.tokens, count, -1, word, 0, 0, start, end)
         return count + 1
 

@@ -21,6 +21,7 @@ from offenseval_features.text.respell import (
     by_skeleton,
     by_slip,
     by_stars,
+    word_cost,
 )
 from offenseval_features.text.scan import (
     CUT,
@@ -83,7 +84,7 @@ def repair(
         word, cost = by_skeleton(plain, size, guesses)
     # With any second disguise, too many codes would spell something.
     like_code = digits > 0 and not spaced and is_hexadecimal(chars, cut, size)
-    if (like_code or 2 * digits >= size) and cost > guesses.costs[word]:
+    if (like_code or 2 * digits >= size) and word >= 0 and cost > word_cost(guesses.costs, word):
         cost = NEVER
     if stars or bars > 1:
         bare, bare_cost, lead, trail = _without_signs(chars, cut, size, reader.known, guesses.costs)
@@ -92,8 +93,8 @@ def repair(
             return count + 1
     if spaced:
         whole = find(reader.known, extend_by(0, chars, cut, size))
-        if whole >= 0 and not odd and guesses.costs[whole] < cost:
-            word, cost = whole, float(guesses.costs[whole])
+        if whole >= 0 and not odd and word_cost(guesses.costs, whole) < cost:
+            word, cost = whole, word_cost(guesses.costs, whole)
     if cost + price < limit:
         limit = cost + price
     else:
@@ -172,7 +173,7 @@ def _without_signs(
     word, inside = find(known, key), lead + letters + trail < size
     if word < 0 or letters < (3 if inside else min(size - letters + 1, 4)):
         return -1, NEVER, 0, 0
-    return word, float(costs[word]) + STRAY_SIGNS * inside, lead, trail
+    return word, word_cost(costs, word) + STRAY_SIGNS * inside, lead, trail
 
 
 @step
@@ -189,9 +190,9 @@ def respell_rare(
         has_typos |= tokens[token & INDEX, KEY] == TYPO
     for token in range(first, stop):
         known = tokens[token & INDEX, WORD]
-        if known < 0 or guesses.costs[known & INDEX] <= RARE or tokens[token, KEY] < 0:
+        if known < 0 or word_cost(guesses.costs, known) <= RARE or tokens[token, KEY] < 0:
             continue
-        cut, size, limit = tokens[token, CUT], tokens[token, SIZE], float(guesses.costs[known])
+        cut, size, limit = tokens[token, CUT], tokens[token, SIZE], word_cost(guesses.costs, known)
         if not 3 <= size <= MAX_EDITED or (chars[cut + 1] & UPPER and size <= MAX_ACRONYM):
             continue
         for place in range(size):

@@ -12,6 +12,7 @@ from offenseval_features.text.characters import STAR, STROKE
 from offenseval_features.text.compiling import INDEX, Buffer, inline, multiply_add, step
 from offenseval_features.text.keys import extend, find, may_hold
 
+COST_STEPS = 8  # costs are stored in eighths of a nat
 NEVER = 1e6
 # The kinds of family, and the seeds of their keys. A family's words share a skeleton, or a length
 # and a first or last letter, or their consonants.
@@ -42,9 +43,10 @@ class Guesses(NamedTuple):
     """The lexicon's common words, indexed for the look-ups below."""
 
     costs: Buffer  # of every word of the lexicon
-    common: Buffer  # key -> word
+    known: Buffer  # key -> word of the lexicon
+    max_cost: float  # of a common word
     beginnings: Buffer  # a sieve of the words' beginnings
-    wholes: Buffer  # a sieve of the words, which spares most look-ups in `common`
+    wholes: Buffer  # a sieve of the words and their skeletons, which spares most look-ups
     powers: Buffer  # of the keys' multiplier
     families: Buffer  # key of a family -> its likeliest member
     following: Buffer  # [kind, member] -> the next likeliest, or -1
@@ -57,9 +59,15 @@ class Guesses(NamedTuple):
 
 
 @inline
+def word_cost(costs: Buffer, word: int) -> float:
+    """Return the cost of a word of the lexicon, in nats."""
+    return float(costs[word & INDEX]) / COST_STEPS
+
+
+@inline
 def cost_as_typed(word: int, size: int, costs: Buffer) -> float:
     """Return the cost of a spelling as it stands. `word` is its number in the lexicon, or -1."""
-    known = min(float(costs[max(word, 0) & INDEX]), KNOWN)
+    known = min(word_cost(costs, max(word, 0)), KNOWN)
     return known if word >= 0 else UNKNOWN + UNKNOWN_PER_LETTER * size
 
 
@@ -91,10 +99,10 @@ def by_skeleton(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]
             key = extend(key, code)
         previous = code
     word, best = -1, NEVER
-    member = find(guesses.families, key)
-    while member >= 0 and guesses.costs[guesses.members[member]] < best:
+    member = find(guesses.families, key) if may_hold(guesses.wholes, key) else -1
+    while member >= 0 and word_cost(guesses.costs, guesses.members[member]) < best:
         first, end = guesses.bounds[member], guesses.bounds[member + 1] - 1
-        cost, at, repeats = float(guesses.costs[guesses.members[member]]), first, 0
+        cost, at, repeats = word_cost(guesses.costs, guesses.members[member]), first, 0
         stretches = 0
         for place in range(size):
             typed = plain[place]
@@ -133,7 +141,7 @@ def by_stars(plain: Buffer, size: int, tries: int, guesses: Guesses) -> tuple[in
         ):
             place += 1
         if place == size:
-            return guesses.members[member], float(guesses.costs[guesses.members[member]])
+            return guesses.members[member], word_cost(guesses.costs, guesses.members[member])
         member = guesses.following[kind, member]
     return -1, NEVER
 
@@ -147,7 +155,8 @@ def may_begin_word(key: int, guesses: Guesses) -> bool:
 @inline
 def common_word(key: int, guesses: Guesses) -> int:
     """Return the common word with this key, or -1."""
-    return find(guesses.common, key) if may_hold(guesses.wholes, key) else -1
+    word = find(guesses.known, key) if may_hold(guesses.wholes, key) else -1
+    return word if word >= 0 and word_cost(guesses.costs, word) <= guesses.max_cost else -1
 
 
 @step
@@ -162,14 +171,14 @@ def by_edit(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]:
         letter, after = letter_of(plain[place]), size - 1 - place
         longer = extend(head, letter)
         found = common_word(multiply_add(head - longer, guesses.powers[after], whole), guesses)
-        if found >= 0 and guesses.costs[found] + ADDED_LETTER < best:
-            word, best = found, guesses.costs[found] + ADDED_LETTER
+        if found >= 0 and word_cost(guesses.costs, found) + ADDED_LETTER < best:
+            word, best = found, word_cost(guesses.costs, found) + ADDED_LETTER
         if after:
             change = guesses.powers[after] - guesses.powers[after - 1]
             key = multiply_add(letter_of(plain[place + 1]) - letter, change, whole)
             found = common_word(key, guesses)
-            if found >= 0 and guesses.costs[found] + SWAP < best:
-                word, best = found, guesses.costs[found] + SWAP
+            if found >= 0 and word_cost(guesses.costs, found) + SWAP < best:
+                word, best = found, word_cost(guesses.costs, found) + SWAP
         head = longer
     return word, best
 
@@ -186,7 +195,7 @@ def by_consonants(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, floa
     if member < 0:
         return -1, NEVER
     word = guesses.members[member]
-    return word, guesses.costs[word] + NO_VOWELS
+    return word, word_cost(guesses.costs, word) + NO_VOWELS
 
 
 @step
@@ -228,8 +237,8 @@ def by_slip(plain: Buffer, size: int, limit: float, guesses: Guesses) -> tuple[i
 def _cheaper(word: int, best: float, key: int, price: float, guesses: Guesses) -> tuple[int, float]:
     """Return the word with this key and its cost at this price, if that beats the best so far."""
     found = common_word(key, guesses)
-    if found >= 0 and guesses.costs[found] < min(best - price, MAX_COST_OF_SLIP):
-        return found, guesses.costs[found] + price
+    if found >= 0 and word_cost(guesses.costs, found) < min(best - price, MAX_COST_OF_SLIP):
+        return found, word_cost(guesses.costs, found) + price
     return word, best
 
 
