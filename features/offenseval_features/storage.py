@@ -12,7 +12,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from importlib.util import find_spec
@@ -23,6 +23,8 @@ from platformdirs import user_cache_path
 from offenseval_features.exceptions import InputError
 
 logger = logging.getLogger(__name__)
+
+Code = str | Callable[..., object]  # a function, or the name of a module or package
 
 PACKAGES = ("offenseval_features", "offenseval")
 LIBRARIES = ("emoji", "lightgbm", "numpy", "scikit-learn", "spacy", "torch")
@@ -108,7 +110,7 @@ def cached(section: str, name: str, build: Callable[[Path], object]) -> Path:
 
 def entry_key(
     *inputs: object,
-    code: Iterable[str | Callable[..., object]] = PACKAGES,
+    code: Sequence[Code] = PACKAGES,
     libraries: Iterable[str] = LIBRARIES,
 ) -> str:
     """Return a name for a computed value.
@@ -124,7 +126,7 @@ def entry_key(
     return hashlib.sha256(described.encode()).hexdigest()[:24]
 
 
-def code_digest(code: Iterable[str | Callable[..., object]] = PACKAGES) -> str:
+def code_digest(code: Sequence[Code] = PACKAGES) -> str:
     """Return a digest of the source of functions, and of the modules and packages named."""
     # Source that cannot be found, such as a notebook's, may have changed at any time.
     sources = (_source(part) or os.urandom(16) for part in code)
@@ -199,7 +201,7 @@ def _sweep(folder: Path) -> None:
 
 
 @cache
-def _source(code: str | Callable[..., object]) -> bytes | None:
+def _source(code: Code) -> bytes | None:
     """Return a digest of some source, as it was when this process first asked."""
     import inspect
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from offenseval.svm.arrays import Floats, Indices, Mask
@@ -23,7 +22,7 @@ from offenseval_features.text.text_column import TextColumn
 from offenseval_features.text.tokeniser import Tokeniser, Tokens
 from offenseval_features.workers import distribute, one_blas_thread
 
-Vector: TypeAlias = NDArray[Any]
+Sums: TypeAlias = dict[str, Floats]  # for each group, or each kind of counts
 
 FITTING_POSTS = 400_000  # groups learn their columns from an even sample of at most so many
 WORDS_AT_ONCE = 100_000
@@ -150,9 +149,9 @@ class Design:
 
         def add_up(
             run: list[tuple[slice, FeatureChunk]],
-        ) -> tuple[dict[str, Floats], dict[str, Floats]]:
-            by_word = {source: np.zeros(len(self.words[source])) for source in sources}
-            by_column = {name: np.zeros(self.widths[name]) for name in direct}
+        ) -> tuple[Sums, Sums]:
+            by_word: Sums = {source: np.zeros(len(self.words[source])) for source in sources}
+            by_column: Sums = {name: np.zeros(self.widths[name]) for name in direct}
             for span, chunk in run:
                 rows = np.flatnonzero(values[span] != 0)
                 for blocks, sums in ((chunk.counts, by_word), (chunk.direct, by_column)):

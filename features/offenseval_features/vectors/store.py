@@ -62,7 +62,7 @@ def load_vectors(source: str | Path) -> VectorStore:
     """Return a named set of vectors, or those of a GloVe, word2vec or fastText file."""
     if isinstance(source, str) and source in VECTORS:
         # A new key costs a large download, so it covers just the functions that convert.
-        pipeline, code = VECTORS[source], [read_pipeline_vectors, _write]
+        pipeline, code = VECTORS[source], (read_pipeline_vectors, _write)
         key = entry_key(pipeline.sha256, PLACEHOLDERS, code=code, libraries=[])
         folder = cached("vectors", f"{pipeline.label}-{key}", partial(_from_spacy, source))
         return _open(source, folder)

@@ -34,7 +34,7 @@ class Cluster:
     def __init__(self, client: Any, address: str) -> None:
         self.client, self.address = client, address
         self._checked: set[str] = set()
-        self.executor = client.get_executor(pure=False)
+        self.executor: Any = client.get_executor(pure=False)
 
     @classmethod
     @contextmanager
