@@ -21,7 +21,7 @@ Labels = Any  # a list, array or Series of labels
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure and its 95% percentile bootstrap interval."""
+    """A figure and its 95% interval."""
 
     value: float
     low: float
@@ -73,6 +73,14 @@ def paired_difference(gold: Labels, predicted: Labels, base: Labels, seed: int =
     cells, counts, _ = _tally(gold, predicted, base)
     scores = _bootstrap(cells, counts, seed)
     return _estimate(scores[0] - scores[1])
+
+
+def proportion(hits: int, trials: int) -> Estimate:
+    """Return a share with its exact binomial interval, which holds for small counts too."""
+    from scipy.stats import binomtest
+
+    low, high = binomtest(hits, trials).proportion_ci(LEVEL)
+    return Estimate(hits / trials, float(low), float(high))
 
 
 def _tally(*columns: Labels) -> tuple[NDArray[np.intp], NDArray[np.intp], "pd.Index[Any]"]:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
 from offenseval.data import columns
 from offenseval.data.posts import HEADLESS
 from offenseval.data.tables import iter_table
+from offenseval.evaluation.comparison import compare, short_names
 from offenseval.evaluation.predictions import Request, gather, holds_predictions
-from offenseval.evaluation.scores import Evaluation, score
+from offenseval.evaluation.scores import Evaluation, score, stack
+from offenseval.evaluation.thresholds import Target
 from offenseval.model.english import load
 from offenseval.model.head import MAIN
 from offenseval_features.exceptions import InputError
@@ -19,26 +19,28 @@ from offenseval_features.exceptions import InputError
 logger = logging.getLogger(__name__)
 
 
-def evaluate(request: Request, label_columns: Sequence[str], seed: int) -> Evaluation:
+def evaluate(
+    request: Request,
+    label_columns: Sequence[str],
+    seed: int,
+    target: Target | None = None,
+    others: Sequence[Path | str] = (),
+) -> Evaluation:
     """Score the heads that `label_columns` name, or else those that the gold labels have.
 
-    With several, each table gets a last column, `head`.
+    Each gets the threshold that reaches `target`. `others` are files to compare with the first.
     """
-    parts = {
-        str(each.label_column): score(gather(each), seed)
-        for each in _requests(request, list(dict.fromkeys(label_columns)))
-    }
-    first, *others = parts.values()
-    if not others:
-        return first
-    tables = (
-        [getattr(part, table).assign(head=name) for name, part in parts.items()]
-        for table in ("scores", "classes", "confusion")
-    )
-    scores, classes, confusion = (pd.concat(each, ignore_index=True) for each in tables)
-    scores, confusion = (t[[*t.columns.drop("head"), "head"]] for t in (scores, confusion))
+    files, wanted = [request.file, *others], list(dict.fromkeys(label_columns))
+    requests = [_requests(replace(request, file=file), wanted) for file in files]
+    parts = {}
+    for of_one_head in zip(*requests, strict=True):
+        scored = [score(gather(each), seed, target) for each in of_one_head]
+        whole = compare(short_names(files), scored, seed) if others else scored[0]
+        parts[str(of_one_head[0].label_column)] = whole
+    if len(parts) == 1:
+        return whole
     made = {name: part.predictions for name, part in parts.items()}
-    return Evaluation(scores, classes, confusion, first.predictions, made)
+    return replace(stack("head", list(parts), list(parts.values())), heads=made)
 
 
 def _requests(request: Request, wanted: list[str]) -> list[Request]:

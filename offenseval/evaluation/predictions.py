@@ -1,7 +1,6 @@
 """Pair gold labels with the predictions of a model, or with those in a file."""
 
-import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,20 +10,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from offenseval.data import columns
-from offenseval.data.formats.stream import place
 from offenseval.data.gold import match_ids, require_labels, source_of, with_ids_of
-from offenseval.data.labels import label_key
 from offenseval.data.posts import HEADLESS, read_posts
 from offenseval.data.tables import iter_table, read_table
-from offenseval.data.tasks import task_of
+from offenseval.data.tasks import get_task, task_of
+from offenseval.evaluation.labels import as_models, offensive_of, spelt_alike
 from offenseval.model.bulk import adjust, note_language
 from offenseval.model.english import NAME, PATH, load
 from offenseval.model.head import probabilities
 from offenseval.model.scoring import Model
 from offenseval_features.exceptions import InputError
 
-logger = logging.getLogger(__name__)
-
+SUREST = 1 - 1e-8  # the highest threshold that is ever chosen
 _PREDICTED = ("prediction", "predicted", "predictedlabel", "pred")
 
 
@@ -43,6 +40,7 @@ class Request:
     text_column: str | None = None
     label_column: str | None = None
     head: str | None = None
+    positive: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -57,6 +55,23 @@ class Predictions:
     slices: "pd.Series[str] | None" = None
     probabilities: NDArray[np.float64] | None = None  # a column for each of `classes`
     model: Model | None = None
+    logits: NDArray[np.float64] | None = None  # of two classes: what a threshold is set against
+
+    @property
+    def threshold(self) -> float | None:
+        """The threshold that gave the labels, if a model of two classes did."""
+        return self.model.threshold if self.model else None
+
+    @property
+    def positive(self) -> str | None:
+        """The label that such a model gives above its threshold."""
+        place = self.model.positive if self.model else None
+        return None if place is None else self.classes[place]
+
+    @property
+    def gold_is_positive(self) -> NDArray[np.bool_]:
+        """Whether that is each post's gold label."""
+        return (self.posts["label"] == self.positive).to_numpy()
 
     @property
     def confidence(self) -> NDArray[np.float64] | None:
@@ -108,21 +123,20 @@ def _from_file(request: Request, column: str | None) -> Predictions:
         )
     gold = _gold(request, request.task)
     scheme = task_of(gold["label"].unique())
-    given = read_posts(
+    given = _labelled(
+        request,
         request.file,
-        task=scheme.name if scheme else None,
+        scheme.name if scheme else None,
         text_column=request.text_column,
         label_column=column,
-        labels="required",
         texts="optional",
     )
-    require_labels(given)
     given = _joined(gold, given, request)
-    classes = sorted(gold["label"].unique())
-    labels = _respelt(given, classes, "the gold labels", strict=False)
+    right, labels = spelt_alike(gold, given, request.positive)
+    gold = gold.assign(label=right)
     posts = gold.assign(text=given["text"].array if "text" in given else gold.get("text", ""))
     title = f"The labels of {Path(request.file).name} against {Path(source_of(gold)).name}"
-    classes = sorted({*classes, *labels.unique()})
+    classes = sorted({*right.unique(), *labels.unique()})
     inputs = [request.file, request.gold]
     return Predictions(title, posts, labels, classes, inputs, _slices(request, gold, given))
 
@@ -142,7 +156,7 @@ def _from_model(request: Request) -> Predictions:
         gold = _gold(request, scheme.name if scheme else None)
     model = adjust(model, request.threshold, request.allow, request.deny)
     classes = [str(label) for label in model.classes_.tolist()]
-    labels = _respelt(gold, classes, "the model's labels", strict=english or len(classes) == 2)
+    labels = as_models(gold, model, request.positive, strict=english)
     given = gold
     if request.gold is not None:
         given = read_posts(request.file, text_column=request.text_column, labels="ignored")
@@ -151,24 +165,32 @@ def _from_model(request: Request) -> Predictions:
     texts = given["text"].tolist()
     if english:
         note_language(texts)
-    chosen, chances = _judge(model, texts)
+    head, logits = model.heads[0], _logits(model, texts)
     return Predictions(
         f"{name} on {Path(request.file).name}",
         gold.assign(label=labels, text=given["text"].array),
-        pd.Series(pd.array(classes, "str").take(chosen)),
+        pd.Series(pd.array(classes, "str").take(head.choose(logits))),
         classes,
         [request.file, request.gold, path, *request.allow, *request.deny],
         slices,
-        chances,
+        probabilities(logits, head.positive).astype(np.float64),
         model,
+        _for_any_threshold(model, texts, logits),
     )
 
 
-def _judge(model: Model, texts: list[str]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """Return each label's place among the classes, and every class's probability."""
-    head = model.heads[0]
-    logits = model.logits(texts, [head.name])[head.name]
-    return head.choose(logits), probabilities(logits, head.positive).astype(np.float64)
+def _logits(model: Model, texts: list[str]) -> NDArray[np.float64]:
+    name = model.heads[0].name
+    return model.logits(texts, [name])[name]
+
+
+def _for_any_threshold(
+    model: Model, texts: list[str], logits: NDArray[np.float64]
+) -> NDArray[np.float64] | None:
+    """Return logits that tell what any threshold flags. A denied word passes them all."""
+    if model.positive is None:
+        return None
+    return (_logits(model.adjusted(SUREST), texts) if model.heads[0].deny else logits)[:, 0]
 
 
 def _main_task(gold: pd.DataFrame) -> str:
@@ -178,16 +200,35 @@ def _main_task(gold: pd.DataFrame) -> str:
 
 
 def _gold(request: Request, task: str | None) -> pd.DataFrame:
-    gold = read_posts(
+    return _labelled(
+        request,
         request.gold or request.file,
-        task=task,
+        task,
         text_column=_gold_text_column(request),
         label_column=request.label_column,
-        labels="required",
         texts="optional" if request.gold else "required",
     )
-    require_labels(gold)
-    return gold
+
+
+def _labelled(request: Request, path: Path | str, task: str | None, **how: Any) -> pd.DataFrame:
+    """Read a task's labels, or labels of no task that may stand for them, such as 0 and 1."""
+    try:
+        posts = read_posts(path, task=task, labels="required", **how)
+    except InputError:
+        if task is None:
+            raise
+        scheme = get_task(task)
+        if not how["label_column"] and scheme.column in _start(path, how["text_column"]):
+            raise  # the fault is in the task's own column, and no other may stand in for it
+        posts = read_posts(path, labels="required", **how)
+        require_labels(posts)
+        labels = posts["label"].unique()
+        tasks = {task_of([label]) for label in labels} - {None}
+        paired = request.positive or offensive_of(labels) is not None
+        if tasks and not (paired and tasks == {scheme}):
+            raise
+    require_labels(posts)
+    return posts
 
 
 def _gold_text_column(request: Request) -> str | None:
@@ -206,27 +247,6 @@ def _joined(gold: pd.DataFrame, given: pd.DataFrame, request: Request) -> pd.Dat
         given = with_ids_of(listed, given)
         given = given[~given["id"].isin(listed["id"][~listed["id"].isin(gold["id"])])]
     return match_ids(gold, given)
-
-
-def _respelt(
-    posts: pd.DataFrame, classes: Iterable[str], whose: str, strict: bool
-) -> "pd.Series[str]":
-    """Return labels as `classes` spells them. Unless `strict`, some may be of other classes."""
-    spellings = {label_key(label): label for label in classes}
-    found: dict[Any, str | None] = {
-        label: spellings.get(label_key(label)) for label in posts["label"].unique()
-    }
-    labels = posts["label"].map(found)
-    other = posts["label"][labels.isna()]
-    if len(other):
-        fault = (
-            f"{place(source_of(posts), other.index[0])}: the label {other.iloc[0][:40]!r} is not "
-            f"among {whose} ({', '.join(list(spellings.values())[:12])})."
-        )
-        if strict or len(other) == len(posts):
-            raise InputError(f"{fault} Give both the same labels, or choose another --model.")
-        logger.info(f"{fault} {len(other):,} such posts count as mistakes.")
-    return labels.fillna(posts["label"]).astype("str")
 
 
 def _slices(request: Request, gold: pd.DataFrame, given: pd.DataFrame) -> "pd.Series[str] | None":

@@ -1,4 +1,4 @@
-"""Plots of one set of predictions: confusion, precision against recall, and calibration."""
+"""Plots of one set of predictions: confusion, precision, recall, thresholds and calibration."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -139,6 +139,24 @@ def calibration(gold: NDArray[Any], probabilities: NDArray[Any], classes: list[A
         name = short(classes[column], 20)
         axes.plot(expected, observed, color=COLOURS[number], marker=MARKERS[number], gid=name)
     legend_below(figure, axes)
+    return figure
+
+
+@styled()
+def threshold_trade(rows: pd.DataFrame, label: object, threshold: float) -> Figure:
+    """Plot a label's `precision`, `recall` and share `flagged` against the `threshold`."""
+    figure = new_figure(
+        f"What each threshold gives for the label {short(label)}. The upright line is the one "
+        f"in use, {threshold:.3g}.",
+        2.9,
+    )
+    axes = _unit_square(figure, "Threshold", "Share")
+    axes.axvline(threshold, color=GREY, linestyle=":", linewidth=0.9)
+    for column, colour, dashes in zip(
+        ("precision", "recall", "flagged"), COLOURS, _DASHES, strict=False
+    ):
+        axes.plot(rows["threshold"], rows[column], color=colour, linestyle=dashes, gid=column)
+    legend_below(figure, axes, columns=3)
     return figure
 
 
