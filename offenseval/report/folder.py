@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from offenseval.data.output import check_output, write_table
-from offenseval.report.markup import to_latex, to_markdown
+from offenseval.report.latex import to_latex
+from offenseval.report.markup import to_markdown
 from offenseval_features.exceptions import InputError
 from offenseval_features.parsing.pretrained import file_checksum
 from offenseval_features.storage import atomic, scratch_folder
@@ -61,6 +62,9 @@ def write_report(
     folder = Path(folder).resolve()
     sources = list(dict.fromkeys(Path(path) for path in inputs if path))
     record = _record(title, notes, settings or {}, sources)
+    if mistakes is not None:
+        # It may be a raw margin. A caller that knows it for a probability has named it so.
+        mistakes = mistakes.rename(columns={"confidence": "score"})
 
     def fill(partial: Path) -> None:
         _write_files(partial, record, tables or {}, figures or {}, mistakes)
@@ -119,9 +123,9 @@ def _write_files(
     from offenseval.report.page import to_html
     from offenseval.report.style import render
 
-    typeset = dict(tables)
     for name, frame in tables.items():
         write_table(frame, folder / f"{name}.csv")
+    typeset = dict(tables)
     if mistakes is not None:
         write_table(mistakes.drop(columns="shares"), folder / "mistakes.csv")
         typeset["mistakes"] = mistakes.drop(columns="shares").head(MOST_SHOWN)

@@ -1,42 +1,13 @@
-"""Tables as LaTeX and Markdown, in which every cell is text."""
+"""Tables as people read them, and as Markdown in which every cell is text."""
 
 import re
 from dataclasses import dataclass
 
-import emoji
 import pandas as pd
 
 from offenseval.data.escape import printable
 
 _DECIMALS = 3
-_PAGE_ROWS = 40
-_LINE_LETTERS = 40  # a LaTeX column with longer cells wraps
-_WIDE_LETTERS = 60  # a LaTeX table with longer rows is set smaller
-
-_LATEX = str.maketrans(
-    {
-        **{character: f"\\{character}" for character in "&%$#_{}"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        '"': r"\textquotedbl{}",
-        # At the start of a row these would be read as arguments of the line break before it.
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-        "−": "$-$",
-    }
-)
-_LIGATURE = re.compile(r"([-',])(?=\1)")
-_BEYOND_T1 = re.compile("(?:[^ -~¡-ž–—‘’“”†…€]|[ĦħĸĿŀŉŦŧ])+")
-_OTHER_SCRIPTS = (
-    "% Other scripts need LuaLaTeX or XeLaTeX and a font that has them. pdfLaTeX shows codes.",
-    r"\providecommand{\otherscript}[2]{\ifdefined\Umathcode#1\else[#2]\fi}",
-)
 # Markup, and what GitHub would turn into a link, a mention, an emoji or mathematics.
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$@#:!]|(?<=www)\.", re.IGNORECASE)
 
@@ -83,55 +54,11 @@ def _number(value: float, decimals: int, column: str) -> str:
     return f"{value:z,.{decimals}f}".replace("-", "−")
 
 
-def to_latex(frame: pd.DataFrame) -> str:
-    """Return a booktabs table, which runs over pages if it is long or holds posts."""
-    table = columns(frame)
-    wraps = [max(map(len, column.cells), default=0) > _LINE_LETTERS for column in table]
-    width = 0.45 / max(sum(wraps), 1)
-    layout = "".join(
-        rf"p{{{width:.2f}\linewidth}}" if wrap else "r" if column.numeric else "l"
-        for column, wrap in zip(table, wraps, strict=True)
-    )
-    grid = _rows(table)
-    header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in grid)
-    long = len(rows) > _PAGE_ROWS or any(wraps)
-    kind = "longtable" if long else "tabular"
-    letters = sum(min(max(map(len, cells)), _LINE_LETTERS) for cells in zip(*grid, strict=True))
-    size = r"\footnotesize" if letters > _WIDE_LETTERS else r"\small"
-    lines = [
-        rf"% Needs \usepackage[T1]{{fontenc}} and \usepackage{{booktabs{',longtable' * long}}}.",
-        rf"\begingroup{size}\setlength{{\tabcolsep}}{{4pt}}",
-        *(_OTHER_SCRIPTS if any(r"\otherscript{" in row for row in (header, *rows)) else ()),
-        rf"\begin{{{kind}}}{{{layout}}}",
-        r"\toprule",
-        header,
-        r"\midrule" + (r" \endhead" if long else ""),
-        *rows,
-        r"\bottomrule",
-        rf"\end{{{kind}}}",
-        r"\endgroup",
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def _latex(cell: str) -> str:
-    # No text font has emoji, so they are named.
-    text = " ".join(emoji.demojize(cell, ("[", "]")).split())
-    escaped = _LIGATURE.sub(r"\1{}", text.translate(_LATEX))
-    escaped = _BEYOND_T1.sub(_other_script, escaped)
-    # After one of booktabs' rules, a parenthesis too may open an argument.
-    return f"{{}}{escaped}" if escaped.startswith("(") else escaped
-
-
-def _other_script(match: re.Match[str]) -> str:
-    codes = " ".join(f"U+{ord(character):04X}" for character in match[0])
-    return rf"\otherscript{{{match[0]}}}{{{codes}}}"
-
-
 def to_markdown(frame: pd.DataFrame) -> str:
     """Return a table in GitHub's Markdown."""
     table = columns(frame)
-    header, *rows = ([_markdown(cell) for cell in row] for row in _rows(table))
+    grid = [headings(table), *zip(*(column.cells for column in table), strict=True)]
+    header, *rows = ([_markdown(cell) for cell in row] for row in grid)
     rule = ["--:" if column.numeric else "---" for column in table]
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
 
@@ -140,12 +67,12 @@ def _markdown(cell: str) -> str:
     return "<br>".join(_MARKDOWN.sub(r"\\\g<0>", cell).splitlines())
 
 
-def _rows(table: list[Column]) -> list[tuple[str, ...]]:
+def headings(table: list[Column]) -> list[str]:
+    """Return the printed name of each column."""
     # Beside `difference`, `difference_low` need only say "Low".
     names = {column.name for column in table}
-    rows = []
-    for column in table:
-        stem, _, end = column.name.rpartition("_")
-        bound = stem in names and end in ("low", "high")
-        rows.append([heading(end if bound else column.name), *column.cells])
-    return list(zip(*rows, strict=True))
+    parts = (column.name.rpartition("_") for column in table)
+    return [
+        heading(end if stem in names and end in ("low", "high") else column.name)
+        for column, (stem, _, end) in zip(table, parts, strict=True)
+    ]
