@@ -42,7 +42,7 @@ def _paired(base: Predictions, made: Predictions, name: str) -> pd.DataFrame:
         raise InputError(f"{name} is for another task than the first file. Choose one with --task.")
     # One file may have had the gold labels respelt to suit it, and the other not.
     golds = pd.DataFrame({"own": made.posts["label"], "base": base.posts["label"]})
-    spellings = dict(golds.drop_duplicates("own").itertuples(index=False))
+    spellings = golds.drop_duplicates("own").set_index("own")["base"]
     texts = made.posts["text"]
     return pd.DataFrame(
         {

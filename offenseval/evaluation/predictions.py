@@ -18,6 +18,7 @@ from offenseval.evaluation.labels import as_models, offensive_of, spelt_alike
 from offenseval.model.bulk import adjust, note_language
 from offenseval.model.english import NAME, PATH, load
 from offenseval.model.head import probabilities
+from offenseval.model.scorer import Floats
 from offenseval.model.scoring import Model
 from offenseval_features.exceptions import InputError
 
@@ -55,7 +56,7 @@ class Predictions:
     slices: "pd.Series[str] | None" = None
     probabilities: NDArray[np.float64] | None = None  # a column for each of `classes`
     model: Model | None = None
-    logits: NDArray[np.float64] | None = None  # of two classes: what a threshold is set against
+    logits: Floats | None = None  # of two classes: what a threshold is set against
 
     @property
     def threshold(self) -> float | None:
@@ -179,14 +180,12 @@ def _from_model(request: Request) -> Predictions:
     )
 
 
-def _logits(model: Model, texts: list[str]) -> NDArray[np.float64]:
+def _logits(model: Model, texts: list[str]) -> Floats:
     name = model.heads[0].name
     return model.logits(texts, [name])[name]
 
 
-def _for_any_threshold(
-    model: Model, texts: list[str], logits: NDArray[np.float64]
-) -> NDArray[np.float64] | None:
+def _for_any_threshold(model: Model, texts: list[str], logits: Floats) -> Floats | None:
     """Return logits that tell what any threshold flags. A denied word passes them all."""
     if model.positive is None:
         return None

@@ -135,14 +135,13 @@ def choose(made: Predictions, target: Target, seed: int = 0) -> tuple[Prediction
             f"{needed:,}. Label about {math.ceil(len(wanted) * needed / basis / 100) * 100:,} "
             "such posts in all."
         )
+    precision, recall = metrics.proportion(hits, flagged), metrics.proportion(hits, total)
     return made, Choice(
-        threshold,
-        min(low, threshold),
-        max(high, threshold),
-        *vars(metrics.proportion(hits, flagged)).values(),
-        *vars(metrics.proportion(hits, total)).values(),
-        flagged / len(wanted),
-        basis < needed,
+        *(threshold, min(low, threshold), max(high, threshold)),
+        *(precision.value, precision.low, precision.high),
+        *(recall.value, recall.low, recall.high),
+        flagged=flagged / len(wanted),
+        too_few=basis < needed,
     )
 
 
