@@ -26,6 +26,7 @@ def run(
     threshold: float | None = None,
     filter: Filter | str | None = None,
     folds: int | None = None,
+    seeds: int = 1,
     output: Path | str | None = None,
     **shared: Any,
 ) -> pd.DataFrame:
@@ -38,6 +39,7 @@ def run(
     base : the groups that the others are added to. By default, the vector groups.
     threshold, filter : how confidences become labels. By default, at the paper's threshold.
     folds : cross-validate on gold labels in so many folds, in place of a development set.
+    seeds : repeat with so many seeds, and add the spread of the scores as further columns.
     output : a folder for the report.
     shared : `encoding`, and the fields of `offenseval.study.options.StudyOptions`, such as `data`.
     """
@@ -58,6 +60,7 @@ def run(
         threshold,
         read_filter(filter, task),
         folds,
+        seeds,
         output,
     )
 
@@ -71,6 +74,8 @@ def run(
 @options.threshold
 @options.filter
 @study.folds
+@study.seeds
+@study.gold
 @options.report
 @study.shared
 def main(form: str, **arguments: Any) -> None:
@@ -82,7 +87,7 @@ def main(form: str, **arguments: Any) -> None:
     from offenseval.report.terminal import show
 
     table = run(**arguments)
-    caption = "\n".join([*table.attrs["notes"], INTERVALS, *table["note"].dropna()])
+    caption = "\n".join(dict.fromkeys([*table.attrs["notes"], INTERVALS, *table["note"].dropna()]))
     show(_readable(table) if form == "table" else table, form, table.attrs["title"], caption)
 
 
@@ -92,7 +97,7 @@ def _readable(table: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for row in table.to_dict("records"):
         low, high = row["difference_low"], row["difference_high"]
-        scored, compared = pd.notna(row["macro_f1"]), pd.notna(low)
+        scored, compared = bool(pd.notna(row["macro_f1"])), bool(pd.notna(low))
         mark = " *" if low > 0 or high < 0 else ""
         rows.append(
             {
@@ -103,6 +108,10 @@ def _readable(table: pd.DataFrame) -> pd.DataFrame:
                 "its interval": f"{low:+.3f} to {high:+.3f}" if compared else "",
             }
         )
+        if "seeds" in row:
+            mean = f"{row['macro_f1_mean']:.3f} ± {row['macro_f1_std']:.3f}"
+            change = f"{row['difference_mean']:+.3f} ± {row['difference_std']:.3f}"
+            rows[-1] |= {"mean ± std": mean * scored, "mean difference": change * compared}
     return pd.DataFrame(rows).replace({"features": {"^all - ": "  - "}}, regex=True)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ import click
 
 from offenseval.cli import options, study
 from offenseval.cli.command import command
-from offenseval.neural.methods import METHODS, Settings
+from offenseval.neural.methods import METHODS, OWN_POSTS, Settings
 from offenseval_features.exceptions import InputError
 
 if TYPE_CHECKING:
@@ -19,9 +20,12 @@ if TYPE_CHECKING:
 
     from offenseval.neural.comparison import Comparison
 
+logger = logging.getLogger("offenseval.compare")
+
 DEFAULT_METHODS = ("ws+cng", "augmented-ws+cng", "svm")
 FOLDS = 10
 SHOWN_POSTS = 5  # of those corrected, and of those broken
+SHOWN_CHARACTERS = 60  # of each
 CAPTIONS = {
     "scores": "Means over the folds, with 95% bootstrap intervals. seconds is the CPU time to "
     "train once; the one grid search adds search_seconds.",
@@ -38,6 +42,7 @@ def run(
     folds: int | None = None,
     split: float | None = None,
     first: int | None = None,
+    seeds: int = 1,
     scatter_repeats: bool = False,
     task: str | None = None,
     text_column: str | None = None,
@@ -54,6 +59,7 @@ def run(
     methods : names in `offenseval.neural.methods.METHODS`, `svm`, or `svm:GROUP+GROUP`.
     folds, split : the number of folds (10), or else the share of posts that one split trains on.
     first : run only so many of the folds.
+    seeds : repeat with so many seeds, each with folds of its own. See `Comparison.repeats`.
     scatter_repeats : let a repeated post be in both training and test parts, as the paper does.
     task, text_column, label_column, encoding : how to read `file`, as in `read_posts`.
     output : a folder for the report.
@@ -65,6 +71,7 @@ def run(
     from offenseval.neural.comparison import Comparison
     from offenseval.neural.cross_validation import CrossValidation, check_methods
     from offenseval.report.folder import check_folder
+    from offenseval.study.seeds import further_seeds
 
     names = list(
         dict.fromkeys(name.lower() if name.lower() in METHODS else name for name in methods)
@@ -89,21 +96,54 @@ def run(
             "with offenseval threshold --write FILE."
         )
     posts = posts.reset_index(drop=True)
-    chosen = replace(chosen, language=language_of(posts["text"], chosen.language))
-    parts = make_folds(posts, folds or FOLDS, split, scatter_repeats, chosen.seed)
-    comparison = Comparison(
-        posts, list(CrossValidation(posts, parts, chosen).run(names, first)), chosen.seed
-    )
+    chosen = _for_language(chosen, language_of(posts["text"], chosen.language))
+    runs = []
+    for seed in (chosen.seed, *further_seeds(chosen.seed, seeds)):
+        parts = make_folds(posts, folds or FOLDS, split, scatter_repeats, seed)
+        results = CrossValidation(posts, parts, replace(chosen, seed=seed)).run(names, first)
+        runs.append(Comparison(posts, list(results), seed))
+    comparison = replace(runs[0], repeats=runs[1:])
+    for caution in _cautions(comparison):  # a cached result has not been through `fit`, which warns
+        logger.warning(caution)
     if output is not None:
         division = {"folds": len(parts), "split": split, "scatter_repeats": scatter_repeats}
-        _report(comparison, file, output, {"methods": names, **division, **asdict(chosen)})
+        recorded = {"methods": names, **division, "seeds": seeds, **asdict(chosen)}
+        _report(comparison, file, output, recorded)
     return comparison
+
+
+def _for_language(settings: Settings, language: str) -> Settings:
+    """Replace the default vectors, which are English, for posts in another known language."""
+    from offenseval.languages import ENGLISH, UNDETERMINED
+    from offenseval_features.parsing.pretrained import vectors_for
+
+    if settings.vectors != Settings.vectors or language in (ENGLISH, UNDETERMINED):
+        return replace(settings, language=language)
+    vectors = vectors_for(language) or OWN_POSTS
+    logger.info(f"glove is English, so the methods that need vectors get --vectors {vectors}.")
+    return replace(settings, language=language, vectors=vectors)
+
+
+def _cautions(comparison: Comparison) -> list[str]:
+    from offenseval.neural.cross_validation import recipe_groups
+    from offenseval.training.context_group import CAUTION
+
+    return [CAUTION] * any("context" in (recipe_groups(name) or ()) for name in comparison.methods)
+
+
+def _notes(comparison: Comparison) -> list[str]:
+    from offenseval.study.seeds import describe_seeds
+
+    return describe_seeds(comparison.seed, 1 + len(comparison.repeats)) + _cautions(comparison)
 
 
 def tables(comparison: Comparison) -> dict[str, pd.DataFrame]:
     """Return the tables by name. Corrections are those of the last method over the first."""
+    from offenseval.study.seeds import with_spread
+
+    scores = [own.scores() for own in (comparison, *comparison.repeats)]
     return {
-        "scores": comparison.scores(),
+        "scores": with_spread(scores, ["method"], ["macro_f1"]),
         "classes": comparison.classes(),
         "tests": comparison.tests(),
         "corrections": comparison.corrections(comparison.methods[0], comparison.methods[-1]),
@@ -133,6 +173,7 @@ def _report(
         mistakes=comparison.mistakes(best),
         notes=[
             *(f"{name.capitalize()}: {CAPTIONS[name]}" for name in made if len(made[name])),
+            *_notes(comparison),
             f"The mistakes, and the plots of predictions, are those of the best method, {best}.",
         ],
     )
@@ -160,6 +201,7 @@ def _report(
 @click.option(
     "--first", type=click.IntRange(min=1), metavar="N", help="Run the first N folds only."
 )
+@study.seeds
 @click.option(
     "--scatter-repeats",
     is_flag=True,
@@ -194,20 +236,28 @@ def main(form: str, shown: str | None, **arguments: Any) -> None:
     """
     from offenseval.report.terminal import show
 
-    made = tables(run(**arguments))
+    comparison = run(**arguments)
+    made = tables(comparison)
+    captions = CAPTIONS | {"scores": "\n".join([CAPTIONS["scores"], *_notes(comparison)])}
     if shown or form != "table":
         name = shown or "scores"
-        show(made[name], form, name.capitalize(), CAPTIONS[name])
+        show(made[name], form, name.capitalize(), captions[name])
         return
     counts = made["corrections"]["change"].value_counts()
     titles = {name: name.capitalize() for name in made}
     titles["corrections"] = (
         f"{counts.get('corrected', 0):,} posts corrected and {counts.get('broken', 0):,} broken"
     )
-    made["corrections"] = made["corrections"].groupby("change").head(SHOWN_POSTS)
+    some = made["corrections"].groupby("change").head(SHOWN_POSTS)
+    made["corrections"] = some.assign(text=some["text"].map(_shortened))
     for name, table in made.items():
         if len(table):
-            show(table, form, titles[name], CAPTIONS[name])
+            show(table, form, titles[name], captions[name])
+
+
+def _shortened(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= SHOWN_CHARACTERS else f"{line[: SHOWN_CHARACTERS - 1]}…"
 
 
 if __name__ == "__main__":

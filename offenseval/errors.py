@@ -26,11 +26,11 @@ def run(
     *,
     group: str | None = None,
     model: Path | str | None = None,
-    gold: Path | str | None = None,
     base: Iterable[str] = (),
     threshold: float | None = None,
     filter: Filter | str | None = None,
     folds: int | None = None,
+    output: Path | str | None = None,
     **shared: Any,
 ) -> pd.DataFrame:
     """Return the posts whose label `group` changes, or the mistakes of `model`, strongest first.
@@ -39,29 +39,32 @@ def run(
     ----------
     task : A, B or C.
     group, base : a feature group, and those that it is added to.
-    model, gold : a stored model's file or `english`, and the labels of `dev` if they are apart.
+    model : a stored model's file, or `english`.
     threshold, filter : how confidences become labels. By default, at the paper's threshold.
     folds : cross-validate on gold labels in so many folds, in place of a development set.
+    output : a folder for the report, which lists every post.
     shared : `encoding`, and the fields of `offenseval.study.options.StudyOptions`, such as `data`.
     """
     from offenseval.data.discretise import read_filter
     from offenseval.data.tasks import get_task
+    from offenseval.report.folder import check_folder
     from offenseval.study.options import StudyOptions
 
     given = StudyOptions(**shared)
     task = get_task(task).name if task else None
+    if output is not None:
+        check_folder(output)
     if model is not None and group is None:
         from offenseval.study.model_errors import find_model_errors
 
         given.refuse_training(base=tuple(base), threshold=threshold, filter=filter, folds=folds)
-        return find_model_errors(given, task, model, gold)
+        return find_model_errors(given, task, model, output)
     if group is not None and model is None:
         from offenseval.study.changes import find_changes
 
-        if gold is not None:
-            raise InputError("--gold goes with --model. For --group, put the labels in --dev.")
         task = task or "A"
-        return find_changes(given, task, group, base, threshold, read_filter(filter, task), folds)
+        bounds = read_filter(filter, task)
+        return find_changes(given, task, group, base, threshold, bounds, folds, output)
     raise InputError("Give either --group NAME, or --model FILE (english for the shipped model).")
 
 
@@ -74,7 +77,7 @@ def run(
 @click.option(
     "--model", help='List this model\'s surest mistakes on --dev; "english" is the shipped one.'
 )
-@click.option("--gold", type=options.FILE, help="With --model, the labels of --dev's posts, by id.")
+@study.gold
 @click.option(
     "--top",
     type=click.IntRange(min=1),
@@ -85,6 +88,7 @@ def run(
 @options.threshold
 @options.filter
 @study.folds
+@options.report
 @study.shared
 def main(form: str, top: int | None, **arguments: Any) -> None:
     """List the posts that a feature group corrects and breaks, or a model's surest mistakes.

@@ -43,6 +43,7 @@ def run(
     groups: Iterable[str] = (),
     threshold: float | None = None,
     filter: Filter | str | None = None,
+    dev_gold: Path | str | None = None,
     **shared: Any,
 ) -> Submission:
     """Label `test`, write the ZIP and check it.
@@ -58,6 +59,7 @@ def run(
     model : a stored model's file, or `english`.
     groups : the feature groups. By default, the paper's with `words` and `chars`.
     threshold, filter : how confidences become labels. By default, at the development set's best.
+    dev_gold : a file of the labels of `dev`, if they are not in it.
     shared : `encoding`, and the fields of `offenseval.study.options.StudyOptions`, such as `data`.
     """
     from offenseval.data.discretise import read_filter
@@ -66,13 +68,15 @@ def run(
     from offenseval.data.tasks import get_task
     from offenseval.metrics import interval
     from offenseval.model.english import load
-    from offenseval.study.options import StudyOptions, expand
+    from offenseval.study.groups import as_groups
+    from offenseval.study.options import StudyOptions
     from offenseval.study.submission import read_test, write_submission
 
-    task, given, groups = get_task(task).name, StudyOptions(**shared), expand(groups)
+    task, groups = get_task(task).name, as_groups(groups)
+    given = StudyOptions(gold=dev_gold, **shared)
     if Path(output).suffix.lower() != ".zip":
         raise InputError(f"A submission is a ZIP file, so {output} must end in .zip.")
-    check_output(output, [test, gold, model, given.train, given.dev])
+    check_output(output, [test, gold, model, given.train, given.dev, dev_gold])
     posts = read_test(test, given.text_column)
     if gold is not None:
         posts = with_gold(posts, read_labels(gold, task=task))
@@ -115,6 +119,7 @@ def run(
 @options.groups
 @options.threshold
 @options.filter
+@click.option("--dev-gold", type=options.FILE, help="The labels of --dev's posts, by id.")
 @study.shared
 def main(form: str, **arguments: Any) -> None:
     """Train, label a test file, and write and check the shared task's ZIP.

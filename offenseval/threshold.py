@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +31,7 @@ def run(
     threshold: float | None = None,
     filter: Filter | str | None = None,
     search: bool = False,
+    seeds: int = 1,
     write: Path | str | None = None,
     output: Path | str | None = None,
     **shared: Any,
@@ -45,6 +47,7 @@ def run(
     groups : the feature groups. By default, the paper's.
     span, threshold : the first and last threshold to try, or the only one.
     filter, search : the filter's bounds, and whether to try a grid of others too.
+    seeds : repeat on so many samples, and add the spread of the scores as further columns.
     write : a file for the training posts, with the labels that did best.
     output : a folder for the report.
     shared : `encoding`, and the fields of `offenseval.study.options.StudyOptions`, such as `data`.
@@ -54,7 +57,9 @@ def run(
     from offenseval.data.discretise import read_filter
     from offenseval.data.output import check_output
     from offenseval.report.folder import check_folder
-    from offenseval.study.options import StudyOptions, expand
+    from offenseval.study.groups import as_groups
+    from offenseval.study.options import StudyOptions
+    from offenseval.study.seeds import describe_seeds, further_seeds
     from offenseval.study.thresholds import Sweep, choose_tasks, report
 
     if strategy not in STRATEGIES:
@@ -63,25 +68,34 @@ def run(
         raise InputError("The average strategy has no filter. Use --strategy filter or both.")
     if threshold is not None and span is not None:
         raise InputError("Give either one --threshold or a --range of them.")
-    given = StudyOptions(**shared)
+    given, groups = StudyOptions(**shared), as_groups(groups)
     tasks = choose_tasks(given, task)
+    others = [
+        replace(given, seed=seed) for seed in further_seeds(given.seed, seeds, given.is_random)
+    ]
     if write is not None and len(tasks) > 1:
         raise InputError("--write writes one task's training file. Choose it with --task.")
     if output is not None:
         check_folder(output)
     span = span if threshold is None else (threshold, threshold)
     strategies = STRATEGIES[strategy] + ["search"] * search
-    sweeps = [Sweep.plan(given, own, strategies, span, read_filter(filter, own)) for own in tasks]
+
+    def plan(own: StudyOptions, task: str) -> Sweep:
+        return Sweep.plan(own, task, strategies, span, read_filter(filter, task))
+
+    sweeps = [plan(given, own) for own in tasks]
     if write is not None:
         check_output(write, sweeps[0].paths)
     for sweep in sweeps:
-        sweep.run(given, expand(groups))
+        sweep.run(given, groups)
+        sweep.add_spread(plan(own, sweep.task).run(own, groups) for own in others)
     if output is not None:
-        report(output, given, sweeps)
+        report(output, given, sweeps, seeds)
     if write is not None:
         sweeps[0].write_posts(Path(write))
     rows = pd.concat([sweep.rows for sweep in sweeps], ignore_index=True)
-    rows.attrs = {"notes": {sweep.task: str(sweep) for sweep in sweeps}}
+    about_seeds = describe_seeds(given.seed, seeds)
+    rows.attrs = {"notes": {sweep.task: " ".join([str(sweep), *about_seeds]) for sweep in sweeps}}
     return rows
 
 
@@ -112,6 +126,8 @@ def run(
     help="Write the training posts with the labels that did best on the development set.",
 )
 @options.groups
+@study.seeds
+@study.gold
 @options.report
 @study.shared
 def main(form: str, **arguments: Any) -> None:

@@ -18,7 +18,7 @@ QUICK = [name for name, m in METHODS.items() if not m.characters and m.composer 
 SLOW = [name for name in METHODS if name not in QUICK]
 SLOW_FOLDS = 3
 # The best of three sets of groups, by cross-validation in the first fold's training part.
-WIDE_SVM = "svm:words+chars+glove+typed_chars:TypedChars"
+WIDE_SVM = "svm:words+chars+glove+typed"
 # Table 1's precision, recall and F1, then Table 2's F1 on racism and on sexism.
 TWITTER = {
     "hs": (79.14, 77.06, 78.01, 73.24, 72.24),

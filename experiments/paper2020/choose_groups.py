@@ -14,11 +14,13 @@ from common import arguments
 from offenseval.data.sources import Sources
 from offenseval.report.terminal import show
 from offenseval.study.features import TrainingFeatures
-from offenseval.study.options import PAPER_GROUPS, StudyOptions, expand
+from offenseval.study.groups import PAPER_GROUPS, DefaultGroups
+from offenseval.study.options import StudyOptions
 from offenseval.study.sweep import score_fits
 from offenseval.study.system import best_plan, plan_choice
 
 CANDIDATES = ("all", "all,words", "all,words,chars", "embeddings,words,chars")
+expand = DefaultGroups().expand
 
 if __name__ == "__main__":
     given = arguments(__doc__, "AB")

@@ -70,7 +70,8 @@ def sweep(data, task, paper=False):
     from sklearn.svm import LinearSVC
 
     from offenseval.study.features import FitPlan, TrainingFeatures
-    from offenseval.study.options import PAPER_GROUPS, StudyOptions
+    from offenseval.study.groups import PAPER_GROUPS
+    from offenseval.study.options import StudyOptions
     from offenseval.study.sweep import distinct_plans, fit_sweeps, plan_sweep
 
     options = StudyOptions(data, paper=paper)

@@ -27,6 +27,14 @@ folds = click.option(
     metavar="K",
     help="Cross-validate on gold labels, in place of a development set.",
 )
+seeds = click.option(
+    "--seeds",
+    type=click.IntRange(1, 100),
+    default=1,
+    metavar="N",
+    help="Repeat with N seeds, and add the spread over their samples and folds.",
+)
+gold = click.option("--gold", type=options.FILE, help="The labels of --dev's posts, by id.")
 language = click.option(
     "--language",
     metavar="CODE",
@@ -39,7 +47,9 @@ _SHARED = (
     options.sample,
     options.text_column,
     options.label_column,
-    click.option("--paper", is_flag=True, help="Leave the blocks unscaled, as the paper does."),
+    click.option(
+        "--paper", is_flag=True, help="Compute the features as the paper's code does, unscaled."
+    ),
     click.option(
         "--glove", metavar="FILE", help="GloVe, word2vec or fastText vectors for the group glove."
     ),

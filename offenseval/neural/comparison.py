@@ -25,6 +25,7 @@ class Comparison:
     posts: pd.DataFrame
     results: Sequence[FoldResult]
     seed: int = 0
+    repeats: Sequence["Comparison"] = ()  # the same comparison with further seeds
 
     @property
     def methods(self) -> list[str]:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from offenseval.folds import Fold
 from offenseval.languages import ENGLISH, require_suited_vectors
-from offenseval.neural.methods import METHODS, Settings
+from offenseval.neural.methods import METHODS, OWN_POSTS, Settings
 from offenseval.report.mistakes import by_omission
 from offenseval.training.recipe import make_groups
 from offenseval_features.exceptions import InputError, require_extra
@@ -113,7 +113,7 @@ class CrossValidation:
             # The grid search, which all boosted methods share, is made over word embeddings.
             return METHODS[method].boosted or not METHODS[method].characters
         named = recipe_groups(method) or ()
-        return self.settings.vectors != Settings.vectors and any(
+        return self.settings.vectors not in (Settings.vectors, OWN_POSTS) and any(
             "vectors" in make_group(name).get_params() for name in named
         )
 
@@ -140,7 +140,8 @@ class CrossValidation:
 
     @cached_property
     def _vectors_key(self) -> str:
-        return load_vectors(self.settings.vectors).checksum
+        source = self.settings.vectors
+        return source if source == OWN_POSTS else load_vectors(source).checksum
 
     def _key(self, method: str, fold: Fold) -> str:
         settings = asdict(self.settings) if method in METHODS else self._recipe(method)

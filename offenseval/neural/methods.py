@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from offenseval_features.exceptions import InputError
 
+OWN_POSTS = "posts"  # as `vectors`: word2vec, trained on the posts that a method trains on
+
 
 @dataclass(frozen=True)
 class Method:
@@ -45,7 +47,7 @@ def find_method(name: str) -> Method:
 class Settings:
     """How the methods train. The sizes of the networks are those of the paper's section 5.1."""
 
-    vectors: str = "glove"  # what the embeddings start from: a named set, or a file
+    vectors: str = "glove"  # what the embeddings start from: a named set, a file, or OWN_POSTS
     longest_ngram: int = 4  # the paper has 4 for Twitter and 5 for Wikipedia
     max_words: int = 150  # the networks read no further into a post
     gru_units: int = 128

@@ -15,14 +15,15 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from offenseval.languages import language_of, require_suited_vectors
 from offenseval.neural import boosting
 from offenseval.neural.embeddings import CharToWord, WordTable
-from offenseval.neural.methods import METHODS, Method, Settings
+from offenseval.neural.methods import METHODS, OWN_POSTS, Method, Settings
 from offenseval.neural.recurrent import Recurrent, Summaries
 from offenseval.neural.text import content_words, ngram_counter
 from offenseval_features.composer.devices import seeded
 from offenseval_features.composer.model import Composer
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import Matrix
-from offenseval_features.vectors.store import load_vectors
+from offenseval_features.vectors.store import VectorStore, load_vectors
+from offenseval_features.word2vec import train_word2vec
 
 T = TypeVar("T")
 
@@ -88,10 +89,7 @@ class SharedParts:
 
     def network(self, characters: bool = False) -> Recurrent:
         """Return the GRU over word embeddings, or over embeddings made from characters."""
-        store = None
-        if not characters:
-            require_suited_vectors("the GRU", self.settings.vectors, self.language, "--vectors")
-            store = load_vectors(self.settings.vectors)
+        store = None if characters else self._vectors()
 
         def train() -> Recurrent:
             words = list(Counter(chain.from_iterable(self.posts)))
@@ -104,6 +102,13 @@ class SharedParts:
             return network
 
         return self._once(("network", characters), train)
+
+    def _vectors(self) -> VectorStore:
+        source, seed = self.settings.vectors, self.settings.seed
+        if source == OWN_POSTS:
+            return load_vectors(train_word2vec(self.texts, seed=seed, language=self.language))
+        require_suited_vectors("the GRU", source, self.language, "--vectors")
+        return load_vectors(source)
 
     def tuned_embeddings(self) -> tuple[list[str], NDArray[np.float32]]:
         """Return the training words and their task-tuned embeddings."""

@@ -1,9 +1,9 @@
 """The paper's Table 2: add each feature group to a base, and take each from the whole."""
 
-import logging
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
@@ -11,12 +11,12 @@ from offenseval.data.discretise import PAPER_THRESHOLDS, Filter
 from offenseval.data.official import DEVELOPMENT
 from offenseval.metrics import interval, paired_difference
 from offenseval.study.features import TrainingFeatures
+from offenseval.study.groups import EMBEDDINGS, DefaultGroups, Groups
 from offenseval.study.holdout import Holdout, Outcome, choose_holdout, try_groups
-from offenseval.study.options import EMBEDDINGS, DefaultGroups, Groups, StudyOptions, expand
+from offenseval.study.options import StudyOptions
 from offenseval.study.record import diagnose, record_settings
+from offenseval.study.seeds import describe_seeds, further_seeds, with_spread
 from offenseval_features.exceptions import MissingExtraError, require_extra
-
-logger = logging.getLogger(__name__)
 
 COLUMNS = (
     *("study", "features", "macro_f1", "low", "high"),
@@ -26,7 +26,7 @@ COLUMNS = (
 
 @dataclass(frozen=True)
 class Ablation:
-    """The groups of the base, those that complete "all", and those that are only added."""
+    """The base, the `studied` groups that make "all" with it, and `further` ones to add."""
 
     base: Groups
     studied: Groups
@@ -44,7 +44,8 @@ def plan_ablation(
     groups: Iterable[str] = (), base: Iterable[str] = (), defaults: DefaultGroups | None = None
 ) -> Ablation:
     """The base is the vector groups among `groups`, or else the first of them."""
-    defaults, whole, base = defaults or DefaultGroups(), expand(groups), expand(base)
+    defaults = defaults or DefaultGroups()
+    whole, base = defaults.expand(groups), defaults.expand(base)
     further: Groups = ()
     if not whole:
         whole, base = defaults.paper, base or defaults.base
@@ -54,65 +55,104 @@ def plan_ablation(
     return Ablation(base, tuple(name for name in whole if name not in base), further)
 
 
-def name_groups(groups: Groups) -> str:
-    """Return the name of a set of groups in a table."""
-    return " + ".join(groups).replace(" + ".join(EMBEDDINGS), "embeddings")
-
-
 def ablate(
     options: StudyOptions,
     task: str,
-    named: Iterable[str],
-    base: Iterable[str],
-    threshold: float | None,
-    filter: Filter | None,
-    folds: int | None,
-    output: Path | str | None,
+    named: Iterable[str] = (),
+    base: Iterable[str] = (),
+    threshold: float | None = None,
+    filter: Filter | None = None,
+    folds: int | None = None,
+    seeds: int = 1,
+    output: Path | str | None = None,
 ) -> pd.DataFrame:
     """Return a row for each set of groups, and write the report if asked."""
     holdout = choose_holdout(options, task, threshold, filter, folds)
-    plan = plan_ablation(named, base, options.default_groups(holdout.training))
-    lacking = {}
-    if "composer" in plan.further:
-        try:
-            require_extra("neural", "The composer", "torch")
-        except MissingExtraError as error:
-            lacking["composer"] = str(error)
-    further = [name for name in plan.further if name not in lacking]
-    groups = options.make_groups([*plan.whole, *further], holdout.training)
-    features = TrainingFeatures(groups, holdout.training.posts, task, [holdout.scored])
+    others = further_seeds(options.seed, seeds, options.is_random or not holdout.development)
+    defaults = options.default_groups(holdout.training)
+    plan = plan_ablation(named, base, defaults)
+    left_out = _left_out(plan.further, holdout)
 
-    added = [plan.base, *((*plan.base, name) for name in plan.studied)]
-    taken = [plan.whole, *map(plan.without, plan.studied)]
-    chains = [added, [names for names in taken if names not in added]]
-    outcomes = try_groups(features, holdout, [*([(*plan.base, name)] for name in further), *chains])
-
-    gold = holdout.scored["label"].to_numpy()
-
-    def row(study: str, name: str, names: Groups, base: Groups) -> tuple[object, ...]:
-        if names not in outcomes:
-            return study, name, *[None] * 6, lacking[names[-1]]
-        predicted = outcomes[names].predicted
-        score = vars(interval(gold, predicted, options.seed)).values()
-        if names == base:
-            return study, name, *score, *[None] * 4
-        change = paired_difference(gold, predicted, outcomes[base].predicted, options.seed)
-        return study, name, *score, *vars(change).values(), None
-
-    additive = [*added, *((*plan.base, name) for name in plan.further)]
-    rows = [row("additive", name_groups(names), names, plan.base) for names in additive]
-    if plan.studied:
-        rows.append(row("subtractive", "all", plan.whole, plan.whole))
-    rows += [row("subtractive", f"all - {g}", plan.without(g), plan.whole) for g in plan.studied]
-    table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[2:-1], float))
-    table.attrs = {"title": f"Ablation, task {task}", "notes": _notes(holdout, plan)}
+    first = _Run.of(options, holdout, plan, left_out)
+    tables = [first.table(defaults)]
+    for seed in others:
+        own = replace(options, seed=seed)
+        drawn = choose_holdout(own, task, threshold, filter, folds)
+        tables.append(_Run.of(own, drawn, plan, left_out).table(defaults))
+    table = with_spread(tables, ["study", "features"], ["macro_f1", "difference"])
+    notes = _notes(holdout, defaults.name(plan.whole)) + describe_seeds(options.seed, seeds)
+    table.attrs = {"title": f"Ablation, task {task}", "notes": notes + first.features.cautions}
     if output is not None:
-        _report(output, table, options, holdout, features, outcomes[plan.whole])
+        _report(output, table, first, seeds)
     return table
 
 
-def _notes(holdout: Holdout, plan: Ablation) -> list[str]:
-    notes = [str(holdout), f'"all" is {name_groups(plan.whole)}.']
+def _left_out(further: Groups, holdout: Holdout) -> dict[str, str]:
+    """Return the default rows that get no score here, each with the reason."""
+    reasons = {}
+    if "composer" in further:
+        try:
+            require_extra("neural", "The composer", "torch")
+        except MissingExtraError as error:
+            reasons["composer"] = str(error)
+    if "context" in further and holdout.training.is_official and not holdout.development:
+        reasons["context"] = (
+            f"context is not scored, as it has learnt from these posts of {holdout.training.name}."
+        )
+    return reasons
+
+
+@dataclass(frozen=True)
+class _Run:
+    """An ablation's fits with one seed."""
+
+    options: StudyOptions
+    holdout: Holdout
+    plan: Ablation
+    left_out: dict[str, str]
+    features: TrainingFeatures
+    outcomes: dict[Groups, Outcome]
+
+    @classmethod
+    def of(
+        cls, options: StudyOptions, holdout: Holdout, plan: Ablation, left_out: dict[str, str]
+    ) -> Self:
+        further = [name for name in plan.further if name not in left_out]
+        groups = options.make_groups([*plan.whole, *further], holdout.training)
+        features = TrainingFeatures(groups, holdout.training.posts, holdout.task, [holdout.scored])
+        added = [plan.base, *((*plan.base, name) for name in plan.studied)]
+        taken = [plan.whole, *map(plan.without, plan.studied)]
+        chains = [[(*plan.base, name)] for name in further]
+        chains += [added, [names for names in taken if names not in added]]
+        return cls(
+            options, holdout, plan, left_out, features, try_groups(features, holdout, chains)
+        )
+
+    def table(self, defaults: DefaultGroups) -> pd.DataFrame:
+        plan = self.plan
+        additive = [plan.base, *((*plan.base, name) for name in plan.studied + plan.further)]
+        rows = [("additive", defaults.name(own), *self._row(own, plan.base)) for own in additive]
+        if plan.studied:
+            taken = {"all": plan.whole} | {f"all - {g}": plan.without(g) for g in plan.studied}
+            rows += [("subtractive", n, *self._row(own, plan.whole)) for n, own in taken.items()]
+        return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[2:-1], float))
+
+    def _row(self, groups: Groups, base: Groups) -> tuple[object, ...]:
+        """Return macro-F1, its difference from the base's, their intervals, and a note."""
+        if groups not in self.outcomes:
+            return *[None] * 6, self.left_out[groups[-1]]
+        gold, seed = self.holdout.scored["label"].to_numpy(), self.options.seed
+        predicted = self.outcomes[groups].predicted
+        score = astuple(interval(gold, predicted, seed))
+        note = " ".join(self.features.cautions) if "context" in groups else ""
+        if groups == base:
+            return *score, *[None] * 3, note or None
+        change = paired_difference(gold, predicted, self.outcomes[base].predicted, seed)
+        return *score, *astuple(change), note or None
+
+
+def _notes(holdout: Holdout, whole: str) -> list[str]:
+    notes = [str(holdout), f'"all" is {whole}.']
     task, development = holdout.task, holdout.development
     if (
         development is not None
@@ -124,18 +164,12 @@ def _notes(holdout: Holdout, plan: Ablation) -> list[str]:
     return notes
 
 
-def _report(
-    output: Path | str,
-    table: pd.DataFrame,
-    options: StudyOptions,
-    holdout: Holdout,
-    features: TrainingFeatures,
-    outcome: Outcome,
-) -> None:
+def _report(output: Path | str, table: pd.DataFrame, run: _Run, seeds: int) -> None:
     from offenseval.report import plots
     from offenseval.report.folder import write_report
 
-    figures, mistakes = diagnose(features, holdout.scored, outcome)
+    options, holdout, features = run.options, run.holdout, run.features
+    figures, mistakes = diagnose(features, holdout.scored, run.outcomes[run.plan.whole])
     scored = table.dropna(subset="macro_f1")
     write_report(
         output,
@@ -143,7 +177,9 @@ def _report(
         tables={"ablation": table.dropna(axis="columns", how="all")},
         figures={"ablation": plots.ablation(scored), "differences": plots.differences(scored)}
         | figures,
-        settings=record_settings(options, features, task=holdout.task, labels=holdout.labelling),
+        settings=record_settings(
+            options, features, task=holdout.task, labels=holdout.labelling, seeds=seeds
+        ),
         inputs=[*holdout.paths, *options.vector_files()],
         mistakes=mistakes,
         notes=[*table.attrs["notes"], 'The mistakes and their plots are those of "all".'],

@@ -1,6 +1,7 @@
 """The posts that one feature group corrects or breaks: the paper's Tables 3 and 4."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,10 @@ from scipy import sparse
 
 from offenseval.data.discretise import Filter
 from offenseval.metrics import macro_f1
-from offenseval.study.ablation import name_groups
 from offenseval.study.features import TrainingFeatures
 from offenseval.study.holdout import Outcome, choose_holdout, try_groups
-from offenseval.study.options import StudyOptions, expand
+from offenseval.study.options import StudyOptions
+from offenseval.study.record import diagnose, record_settings
 from offenseval_features.exceptions import InputError
 
 FEATURES_SHOWN = 3
@@ -28,15 +29,16 @@ def find_changes(
     threshold: float | None,
     filter: Filter | None,
     folds: int | None,
+    output: Path | str | None = None,
 ) -> pd.DataFrame:
     """Return each post whose label the group changes, with the features that moved it.
 
     A post is `corrected`, `broken` or, from one wrong label to another, `moved`.
     """
-    added = expand([group])
     holdout = choose_holdout(options, task, threshold, filter, folds)
-    usual = options.default_groups(holdout.training).base
-    before = expand(base) or tuple(name for name in usual if name not in added)
+    defaults = options.default_groups(holdout.training)
+    added = defaults.expand([group])
+    before = defaults.expand(base) or tuple(name for name in defaults.base if name not in added)
     if not before or set(added) & set(before):
         raise InputError(f"The base already has {group}. Name a --base without it.")
     after = (*before, *added)
@@ -64,12 +66,27 @@ def find_changes(
         "title": f"What {group} changes in task {task}",
         "notes": [
             str(holdout),
-            f"Added to {name_groups(before)}, {group} corrects {(change == 'corrected').sum():,} "
+            f"Added to {defaults.name(before)}, {group} corrects {(change == 'corrected').sum():,} "
             f"posts and breaks {(change == 'broken').sum():,}: macro-F1 goes from "
             f"{macro_f1(gold, old):.3f} to {macro_f1(gold, new):.3f}.",
             "A feature's figure is its push towards the new label, against a typical post's.",
+            *features.cautions,
         ],
     }
+    if output is not None:
+        from offenseval.report.folder import write_report
+
+        figures, mistakes = diagnose(features, holdout.scored, outcomes[after])
+        write_report(
+            output,
+            table.attrs["title"],
+            tables={"changes": table},
+            figures=figures,
+            settings=record_settings(options, features, task=task, labels=holdout.labelling),
+            inputs=[*holdout.paths, *options.vector_files()],
+            mistakes=mistakes,
+            notes=[*table.attrs["notes"], f"The mistakes and their plots are those with {group}."],
+        )
     return table
 
 

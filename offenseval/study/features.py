@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from offenseval.data.discretise import Filter, labels_at
+from offenseval.study.cautions import caution_about
 from offenseval.svm.design import Design, fit_groups
 from offenseval.svm.solver import Fit, Solver
 from offenseval_features.group import FeatureGroup
@@ -52,9 +53,10 @@ class TrainingFeatures:
         groups: Mapping[str, FeatureGroup],
         posts: pd.DataFrame,
         task: str,
-        others: Iterable[pd.DataFrame] = (),
+        others: Sequence[pd.DataFrame] = (),
     ) -> None:
-        """`others` are posts that will be scored, to parse in the same pass."""
+        """`others` are the posts that will be scored. `cautions` are notes on their scores."""
+        self.cautions = caution_about(groups.values(), others)
         texts = TextColumn(posts["text"])
         if language := parsed_language(groups.values()):
             parse_ahead(chain(texts, *(other["text"] for other in others)), language)

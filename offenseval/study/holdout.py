@@ -12,7 +12,8 @@ from offenseval.data.discretise import PAPER_THRESHOLDS, Filter, discretise, has
 from offenseval.data.sources import PostSet
 from offenseval.folds import make_folds
 from offenseval.study.features import FitPlan, TrainingFeatures
-from offenseval.study.options import Groups, StudyOptions
+from offenseval.study.groups import Groups
+from offenseval.study.options import StudyOptions
 from offenseval.svm.arrays import Floats, Labels
 from offenseval.svm.design import Design
 from offenseval.svm.solver import Fit

@@ -17,11 +17,11 @@ WORDS_SHOWN = 3
 
 
 def find_model_errors(
-    options: StudyOptions, task: str | None, model: Path | str, gold: Path | str | None
+    options: StudyOptions, task: str | None, model: Path | str, output: Path | str | None = None
 ) -> pd.DataFrame:
     """Return the model's mistakes on `dev`, or else on the paper's development set."""
     file = options.dev
-    if file is None and gold is None:
+    if file is None:
         loaded = load(model, task)
         scheme = task_of(loaded.classes_)
         if scheme and scheme.name in official.DEVELOPMENT and loaded.language == ENGLISH:
@@ -29,11 +29,14 @@ def find_model_errors(
     if file is None:
         raise InputError("There are no labelled posts to find mistakes in. Give some with --dev.")
     text, label = options.text_column, options.label_column
-    found = gather(Request(file, gold, model, task, text_column=text, label_column=label))
+    found = gather(Request(file, options.gold, model, task, text_column=text, label_column=label))
     options.require_model_language(found.model, found.posts, file)
     explain = found.model.explain if found.model else None
-    table = find_mistakes(found.posts, found.labels, confidence=found.confidence, explain=explain)
-    words = [_strongest(*row) for row in zip(table["text"], table.pop("shares"), strict=True)]
+    mistakes = find_mistakes(
+        found.posts, found.labels, confidence=found.confidence, explain=explain
+    )
+    words = [_strongest(*row) for row in zip(mistakes["text"], mistakes["shares"], strict=True)]
+    table = mistakes.drop(columns="shares")
     table.insert(4, "words", pd.Series(words, dtype=str))
     table = table.rename(columns={"confidence": "probability"})
     table.attrs = {
@@ -43,6 +46,18 @@ def find_model_errors(
             "The probability and each word's share are those of the predicted label.",
         ],
     }
+    if output is not None:
+        from offenseval.report.folder import write_report
+
+        write_report(
+            output,
+            table.attrs["title"],
+            tables={"errors": table},
+            settings={"model": model, "task": task, **options.record()},
+            inputs=[file, options.gold, model if Path(model).is_file() else None],
+            mistakes=mistakes,
+            notes=table.attrs["notes"],
+        )
     return table
 
 

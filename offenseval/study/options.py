@@ -8,46 +8,26 @@ from typing import Any
 
 import pandas as pd
 
+from offenseval.data import columns
+from offenseval.data.gold import read_labels, with_gold
+from offenseval.data.posts import read_posts
 from offenseval.data.sources import PostSet, Sources
+from offenseval.data.tables import iter_table
 from offenseval.languages import ENGLISH, language_of, require_english, require_suited_vectors
 from offenseval.model.scoring import Model
+from offenseval.study.groups import EMBEDDINGS, LINGUISTIC, DefaultGroups
+from offenseval.training.context_group import ContextStates
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import FeatureGroup
 from offenseval_features.groups import GROUPS, make_group
+from offenseval_features.groups.entities import Entities
 from offenseval_features.parsing.parser import pipeline_for
-from offenseval_features.parsing.pretrained import PARSERS
+from offenseval_features.parsing.pretrained import PARSERS, vectors_for
 from offenseval_features.text.characters import language_code
 
 logger = logging.getLogger(__name__)
 
-EMBEDDINGS = ("glove", "word2vec")
-LINGUISTIC = ("entities", "pos", "lexical", "dependency")  # in the order of the paper's Table 2
-PAPER_GROUPS = (*EMBEDDINGS, *LINGUISTIC)
-SETS = {"embeddings": EMBEDDINGS, "all": PAPER_GROUPS}
-NGRAMS = ("words", "chars")
 OWN_POSTS = "posts"
-
-Groups = tuple[str, ...]
-
-
-def expand(names: Iterable[str]) -> Groups:
-    """Return each named group once, with `embeddings` and `all` spelt out."""
-    names = names.split(",") if isinstance(names, str) else names
-    return tuple(dict.fromkeys(group for name in names for group in SETS.get(name, (name,))))
-
-
-@dataclass(frozen=True)
-class DefaultGroups:
-    """The groups that suit some posts: a base, the paper's linguistic ones, and further ones."""
-
-    base: Groups = EMBEDDINGS
-    linguistic: Groups = LINGUISTIC
-    further: Groups = ("chars", "words", "emoji", "composer")
-
-    @property
-    def paper(self) -> Groups:
-        """The paper's groups, or what takes their place in another language."""
-        return self.base + self.linguistic
 
 
 @dataclass(frozen=True)
@@ -56,7 +36,8 @@ class StudyOptions(Sources):
 
     Parameters
     ----------
-    paper : leave the blocks unscaled, as the paper does.
+    gold : a file with the labels of `dev`'s posts, which are joined by id.
+    paper : compute the features as the paper's code does, and leave the blocks unscaled.
     glove, word2vec : that group's vectors, as a set's name or a file. `word2vec="posts"` trains
         them on the training posts.
     language : the posts' language, as a code such as `da`. By default, the posts of `train` are
@@ -67,6 +48,16 @@ class StudyOptions(Sources):
     glove: Path | str | None = None
     word2vec: Path | str | None = None
     language: str | None = None
+    gold: Path | str | None = None
+
+    def __post_init__(self) -> None:
+        if self.gold is not None and self.dev is None:
+            raise InputError(f"{self.gold} labels the posts of --dev. Give --dev too.")
+
+    @property
+    def is_random(self) -> bool:
+        """Whether the seed bears on the training posts or their features."""
+        return self.sample is not None or self.word2vec == OWN_POSTS
 
     def language_of(self, posts: pd.DataFrame) -> str:
         """Return the code of the training posts' language."""
@@ -92,20 +83,31 @@ class StudyOptions(Sources):
             require_english(posts["text"], name, f"those of {training.name} are", self.language)
 
     def default_groups(self, training: PostSet) -> DefaultGroups:
-        """Return the groups to use where none is named. N-grams stand in for missing vectors."""
+        """Return the groups that suit the training posts' language."""
         if training.language == ENGLISH:
             return DefaultGroups()
-        base = tuple(slot for slot in EMBEDDINGS if getattr(self, slot) is not None) or NGRAMS
-        further = [name for name in ("chars", "words", "emoji") if name not in base]
+        embeddings = tuple(slot for slot in EMBEDDINGS if getattr(self, slot) is not None)
+        if not embeddings and vectors_for(training.language):
+            embeddings = ("word2vec",)
+        if training.language not in PARSERS:
+            logger.info(
+                f"There is no parser for the language {training.language}, so the default groups "
+                "leave out pos, dependency and entities."
+            )
+        further = ("chars", "words", "emoji") if embeddings else ("emoji",)
         return DefaultGroups(
-            base,
+            embeddings,
             LINGUISTIC if training.language in PARSERS else ("lexical",),
-            (*further, "composer") if self.glove is not None else tuple(further),
+            (*further, "composer") if self.glove is not None else further,
         )
 
     def make_groups(self, names: Iterable[str], training: PostSet) -> dict[str, FeatureGroup]:
         """Return the unfitted groups. The composer fills the gaps of the `glove` vectors."""
-        groups = {name: make_group(name) for name in names}
+        as_authors = self.paper and training.language == ENGLISH
+        groups = {
+            name: make_group("paper-lexical" if as_authors and name == "lexical" else name)
+            for name in names
+        }
         for slot in EMBEDDINGS:
             if getattr(self, slot) is not None and slot not in groups:
                 raise InputError(f"--{slot} gives the vectors of the group {slot}. Add that group.")
@@ -121,10 +123,15 @@ class StudyOptions(Sources):
                 group.set_params(language=training.language)
                 if getattr(group, "parses", False):
                     pipeline_for(training.language)  # a refusal comes before any long work
-            if name in EMBEDDINGS:
+            if isinstance(group, Entities):
+                group.set_params(paper=as_authors)
+            elif isinstance(group, ContextStates):  # a study warns only where a score is in doubt
+                group.set_params(warn=False).prepare_for_model(training.language)
+            elif name in EMBEDDINGS:
                 group.set_params(vectors=self._vectors(name, name, training))
             elif name == "composer":  # it learns from the commonest words, which glove-small lacks
-                slot = "word2vec" if self._is_small("glove", training) else "glove"
+                has_glove = self.glove or (training.language == ENGLISH and not training.is_sample)
+                slot = "glove" if has_glove else "word2vec"
                 group.set_params(vectors=self._vectors(name, slot, training))
         return groups
 
@@ -154,13 +161,25 @@ class StudyOptions(Sources):
         given = [Path(source) for source in (self.glove, self.word2vec) if source]
         return [path for path in given if path.is_file()]
 
+    def _given_development(self, task: str, training: Path) -> PostSet | None:
+        if self.dev is not None and self.gold is not None and task not in self._given:
+            dev, gold, column = Path(self.dev), Path(self.gold), self.label_column
+            if column is not None:  # it may name the column of `train` alone
+                header = next(iter_table(gold, headless=("id", "label"))).columns
+                column = columns.find(header, [column], gold)
+            posts = read_posts(dev, text_column=self.text_column, labels="ignored")
+            labels = read_labels(gold, task=task, label_column=column)
+            self._given[task] = PostSet(dev.name, with_gold(posts, labels), (dev, gold))
+        return super()._given_development(task, training)
+
     def _is_small(self, slot: str, training: PostSet) -> bool:
         return training.is_sample and getattr(self, slot) is None
 
     def _vectors(self, group: str, slot: str, training: PostSet) -> str:
         if self._is_small(slot, training):
             return f"{slot}-small"
-        source = str(getattr(self, slot) or slot)
+        default = vectors_for(training.language) if slot == "word2vec" else None
+        source = str(getattr(self, slot) or default or slot)
         if (slot, source) == ("word2vec", OWN_POSTS):
             from offenseval_features.word2vec import train_word2vec
 

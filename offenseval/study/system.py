@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from offenseval.data.discretise import Filter, discretise
 from offenseval.data.sources import PostSet
 from offenseval.study.features import FitPlan, TrainingFeatures
+from offenseval.study.groups import NGRAMS, Groups
 from offenseval.study.holdout import describe_labelling
-from offenseval.study.options import NGRAMS, Groups, StudyOptions
+from offenseval.study.options import StudyOptions
 from offenseval.study.sweep import best_range, distinct_plans, fit_sweeps, plan_sweep, score_fits
 
 logger = logging.getLogger(__name__)
@@ -29,11 +30,12 @@ def train_and_label(
     """Return the test posts' labels, and a description of the system.
 
     With no `groups`, the paper's choose the threshold, as they do in `offenseval threshold`. The
-    n-grams then join them in the last fit, unless the options asks for the paper's recipe.
+    n-grams then join them in the last fit, unless `options.paper` is set.
     """
     training = options.training(task, without=[test])
     options.require_language_of(training, test, "the test set")
-    swept = groups or options.default_groups(training).paper
+    defaults = options.default_groups(training)
+    swept = defaults.expand(groups) or defaults.paper
     # experiments/paper2020/choose_groups.py chose the n-grams. They are wide, and slow to sweep.
     final = swept if groups or options.paper else tuple(dict.fromkeys([*swept, *NGRAMS]))
     posts, development = training.posts, None

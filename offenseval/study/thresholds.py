@@ -1,9 +1,10 @@
 """The paper's Figure 1: macro-F1 at each threshold, on both validation sets."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from offenseval.study.features import FitPlan, TrainingFeatures
 from offenseval.study.holdout import Outcome, describe_labelling
 from offenseval.study.options import StudyOptions
 from offenseval.study.record import diagnose, record_settings
+from offenseval.study.seeds import describe_seeds, with_spread
 from offenseval.study.sweep import best_range, distinct_plans, fit_sweeps, plan_sweep, score_fits
 from offenseval.svm.solver import Fit
 from offenseval_features.exceptions import InputError
@@ -89,11 +91,13 @@ class Sweep:
     def __str__(self) -> str:
         sets = [f"{own.name} ({len(own.posts):,})" for own in self.validations.values()]
         trained = f"{self.training.name} ({len(self.training.posts):,} posts)"
-        return f"Task {self.task}: trained on {trained}; scored on {' and '.join(sets)}."
+        scored = f"Task {self.task}: trained on {trained}; scored on {' and '.join(sets)}."
+        return " ".join([scored, *self.features.cautions])
 
-    def run(self, options: StudyOptions, groups: Sequence[str]) -> None:
-        """Fit and score every plan, on `groups` or else on the paper's."""
-        groups = groups or options.default_groups(self.training).paper
+    def run(self, options: StudyOptions, groups: Iterable[str]) -> pd.DataFrame:
+        """Fit and score every plan, on `groups` or else on the paper's, and return `rows`."""
+        defaults = options.default_groups(self.training)
+        groups = defaults.expand(groups) or defaults.paper
         posts, others = self.training.posts, [own.posts for own in self.validations.values()]
         self.features = TrainingFeatures(
             options.make_groups(groups, self.training), posts, self.task, others
@@ -120,6 +124,17 @@ class Sweep:
                         | {**chosen, "optimistic": any(chosen.values()) and len(plans) > 1}
                     )
         self.rows = pd.DataFrame(rows)
+        return self.rows
+
+    def add_spread(self, others: Iterable[pd.DataFrame]) -> None:
+        """Add each score's spread over this run and the `rows` of runs with other seeds."""
+        keys = ["strategy", "validation", "threshold", *BOUNDS]
+        tables = [self.rows, *others]
+        self.rows = with_spread(tables, keys, ["macro_f1"])
+        if len(tables) > 1:
+            bests = pd.concat(tables).query("best").groupby(keys[:2])["threshold"]
+            ends = bests.agg(best_threshold_min="min", best_threshold_max="max")
+            self.rows = self.rows.join(ends, on=keys[:2])
 
     def choice(self) -> FitPlan:
         """Return the development set's best plan. OLID's test set never chooses."""
@@ -178,16 +193,26 @@ def summarise(rows: pd.DataFrame) -> pd.DataFrame:
             for name, curve in scores.items():
                 selected = len(curve) > 1 and chooser in (name, "compromise")
                 row[name] = f"{curve[middle]:.3f}{'†' * selected}"
+            if "seeds" in own and chooser in curves:
+                row |= _over_seeds(curves[chooser].iloc[middle])
             bounds = [f"{chosen[bound]:g}" for bound in BOUNDS if not np.isnan(chosen[bound])]
             summary.append(row | {"filter": ",".join(bounds), "posts": chosen["posts"]})
     return pd.DataFrame(summary)
+
+
+def _over_seeds(row: "pd.Series[Any]") -> dict[str, str]:
+    ends = (_written(row[f"best_threshold_{end}"]) for end in ("min", "max"))
+    return {
+        "mean ± std": f"{row['macro_f1_mean']:.3f} ± {row['macro_f1_std']:.3f}",
+        "the seeds' best thresholds": "–".join(ends),
+    }
 
 
 def _written(threshold: float) -> str:
     return "none" if np.isnan(threshold) else f"{threshold:.6f}".rstrip("0").ljust(4, "0")
 
 
-def report(output: Path | str, options: StudyOptions, sweeps: Sequence[Sweep]) -> None:
+def report(output: Path | str, options: StudyOptions, sweeps: Sequence[Sweep], seeds: int) -> None:
     """Write Figure 1, its rows, and the mistakes of each task's choice."""
     from offenseval.report.folder import write_report
     from offenseval.report.plots import threshold_curves
@@ -213,8 +238,14 @@ def report(output: Path | str, options: StudyOptions, sweeps: Sequence[Sweep]) -
             sweeps[0].features,
             tasks=[s.task for s in sweeps],
             strategies=[*sweeps[0].plans],
+            seeds=seeds,
         ),
         inputs=[*(path for sweep in sweeps for path in sweep.paths), *options.vector_files()],
         mistakes=pd.concat(mistakes, ignore_index=True) if mistakes else None,
-        notes=[*map(str, sweeps), OPTIMISTIC, "Mistakes are those of the development set's best."],
+        notes=[
+            *map(str, sweeps),
+            *describe_seeds(options.seed, seeds),
+            OPTIMISTIC,
+            "Mistakes are those of the development set's best.",
+        ],
     )

@@ -10,10 +10,16 @@ import numpy as np
 from offenseval.model import english, stored
 from offenseval.model.context import Context
 from offenseval.model.scoring import Model
+from offenseval_features.exceptions import InputError
 from offenseval_features.group import Arrays, FeatureGroup, Matrix
 from offenseval_features.text.tokeniser import batches
 
 logger = logging.getLogger(__name__)
+
+CAUTION = (
+    "The group context has learnt from OLID's training file, SOLID, Jigsaw, Wikipedia talk pages, "
+    "HateXplain and the other sets in the model card. On any of their posts, its score is too high."
+)
 
 
 class ContextStates(FeatureGroup):
@@ -25,16 +31,24 @@ class ContextStates(FeatureGroup):
     Parameters
     ----------
     scale : whether the columns' variances add up to 1.
+    warn : whether `fit` logs which posts the network has learnt from.
     """
 
-    def __init__(self, scale: bool = True) -> None:
+    def __init__(self, scale: bool = True, warn: bool = True) -> None:
         self.scale = scale
+        self.warn = warn
+
+    def prepare_for_model(self, language: str) -> None:
+        """Refuse any language but English."""
+        if language != "en":
+            raise InputError(
+                "The group context reads English, and the posts are not English. Leave it out. "
+                "If they are English, give --language en."
+            )
 
     def _fit(self, texts: list[str]) -> None:
-        logger.info(
-            "The context group has learnt from OLID, SOLID and the other training sets in the "
-            "model card. A score on any of their training posts flatters it."
-        )
+        if self.warn:
+            logger.warning(CAUTION)
         self._adopt(english.load())
 
     def _adopt(self, model: Model) -> None:

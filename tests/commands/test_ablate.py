@@ -52,6 +52,7 @@ def test_each_row_is_that_of_a_plain_pipeline(paper):
     labels = (training["average"] >= 0.40).map({True: "OFF", False: "NOT"})
     sets = {"pos + lexical": ["pos", "lexical"], "all - lexical": ["pos", "dependency"]}
     for name, groups in sets.items():
+        groups = ["paper-lexical" if paper and own == "lexical" else own for own in groups]
         union = make_union(*(make_group(group, scale=not paper) for group in groups))
         plain = make_pipeline(union, LinearSVC(dual=False, tol=1e-8)).fit(training["text"], labels)
         expected = f1_score(held_out["label"], plain.predict(held_out["text"]), average="macro")

@@ -108,3 +108,12 @@ def test_without_torch_recipes_run_and_networks_name_the_install_command(file, m
 def test_a_mistake_exits_2_and_names_its_cause(file, arguments, message):
     result = invoke(file, *arguments)
     assert result.exit_code == 2 and message in result.stderr
+
+
+def test_a_long_post_does_not_widen_the_tables_in_a_pipe(file):
+    arguments = [file, "--methods=svm:emoji,svm:words", "--folds=2"]
+    posts = pd.read_csv(file)
+    posts.assign(text=posts["text"] + " 🌷 " + "on " * 300).to_csv(file, index=False)
+    shown = invoke(*arguments).stdout
+    assert "…" in shown and max(map(len, shown.splitlines())) <= 160
+    assert "on " * 299 in invoke(*arguments, "--show=corrections").stdout

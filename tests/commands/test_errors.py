@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -80,3 +81,16 @@ def test_a_users_transformer_needs_no_column_names(folder, monkeypatch):
     monkeypatch.syspath_prepend(folder)
     table = errors.run(group="own_group:Finger", base=["lexical"], train="train.csv", dev="dev.csv")
     assert table["features"].str.startswith("column 0 +").tolist() == [True, True]
+
+
+def test_the_report_holds_every_change_whatever_the_terminal_shows(folder):
+    invoke("--group=emoji", "--base=lexical", "--train=train.csv", "--top=1", "--output=out")
+    assert pd.read_csv("out/changes.csv")["change"].tolist() == ["corrected"] * 20
+    assert "corrects 20 posts" in (folder / "out" / "report.html").read_text()
+
+
+def test_the_report_of_a_model_holds_its_mistakes(folder):
+    (folder / "dev.csv").write_text("id,text,label\na,you fucking idiot,NOT\nb,good morning,NOT\n")
+    invoke("--model=english", "--dev=dev.csv", "--output=out")
+    assert pd.read_csv("out/errors.csv")["id"].tolist() == ["a"]
+    assert (folder / "out" / "errors.tex").exists()

@@ -94,3 +94,10 @@ def test_a_mistake_gets_one_message_and_no_zip(folder, test, arguments, message)
     result = invoke(*arguments)
     assert result.exit_code == 2 and message in result.stderr
     assert not list(folder.glob("a.*"))
+
+
+def test_the_development_sets_labels_may_be_in_a_file_of_their_own(folder):
+    (folder / "posts.tsv").write_text("id\ttweet\nx\tcalm day\ny\thmm day\nz\tgrr day\n")
+    (folder / "labels.csv").write_text("z,OFF\nx,NOT\ny,NOT\n")
+    result = invoke("--data=.", "--groups=words", "--dev=posts.tsv", "--dev-gold=labels.csv")
+    assert "A1,NOT" in submitted() and "threshold 0.53" in result.stdout

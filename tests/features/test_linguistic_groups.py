@@ -16,11 +16,13 @@ from sklearn.svm import LinearSVC
 
 from offenseval.data.posts import read_posts
 from offenseval.data.sources import SAMPLE_FOLDER
+from offenseval_features.exceptions import InputError
 from offenseval_features.groups import make_group
 from offenseval_features.groups.emoji import NAME_WORD, RUN
 from offenseval_features.parsing.pretrained import pipeline_folder
 
 NAMES = ["lexical", "pos", "dependency", "entities", "entity-flags", "entity-tfidf", "emoji"]
+NAMES += ["typed"]
 POSTS = read_posts(SAMPLE_FOLDER / "development.tsv", task="A")
 TEXTS = [*POSTS["text"], "", " two  spaces\n", "Angela Merkel met Germans at Google in Paris 🇫🇷 1️⃣"]
 
@@ -62,6 +64,35 @@ def test_entities_are_four_flags_and_the_tfidf_of_types(docs):
     assert flags.tolist() == [[bool(flag & set(own)) for flag in wanted] for own in kinds]
     assert flags.any(axis=0).all()
     np.testing.assert_array_equal(both, np.hstack([flags, tfidf]))
+
+
+def test_the_papers_code_takes_no_mountain_for_a_place():
+    posts = ["They climbed in the Alps.", "They live in Paris."]
+    for paper, expected in ((False, [1, 1]), (True, [0, 1])):
+        group = make_group("entity-flags", scale=False, paper=paper)
+        assert dense(group.fit_transform(posts))[:, 3].tolist() == expected
+
+
+def test_the_papers_lexical_features_match_a_count_by_hand():
+    posts = ["@USER oh , f*ck l0se f**k !", "", "no @USER"]
+    block = make_group("paper-lexical").fit_transform(posts)
+    expected = [[2 / 7, 3, 7, 1, 1, 0], [0] * 6, [0, 3.5, 2, 0, 0, 1]]
+    np.testing.assert_allclose(block[:, :6], expected, rtol=1e-6)
+
+
+def test_the_papers_lexical_features_end_with_the_share_of_interjections(docs):
+    shares = [sum(token.tag_ == "UH" for token in doc) / max(len(doc), 1) for doc in docs]
+    assert any(shares)
+    np.testing.assert_allclose(make_group("paper-lexical").fit_transform(TEXTS)[:, 6], shares, 1e-6)
+
+
+def test_typed_ngrams_keep_case_and_marks_and_cross_words():
+    group = make_group("typed").fit(["A b!\0 \ud83d"] * 3 + ["a b"])
+    names = set(group.get_feature_names_out())
+    assert {"A b!", "\ud83d"} <= names and "a" not in names
+    assert group.transform([]).shape == (0, len(names))
+    with pytest.raises(InputError, match="more posts"):
+        make_group("typed").fit(["a", "b", "c"])
 
 
 def test_emoji_are_the_words_of_their_names():

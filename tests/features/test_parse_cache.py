@@ -124,9 +124,9 @@ def test_the_quick_steps_give_spacys_own_parse():
     assert_is_spacys_parse([*awkward, *read_posts(SAMPLE_FOLDER / "development.tsv")["text"]])
 
 
-def test_the_quick_steps_give_spacys_own_parse_of_german():
-    posts = ["Anna Schmidt wohnt in\n Bad Homburg.", "Die  Deutsche Bahn kommt zu spät!!", "", " "]
-    assert_is_spacys_parse(posts, "de")
+def test_the_quick_steps_give_spacys_own_parse_of_danish():
+    posts = ["Anna Jensen bor i Kongens Lyngby.", "Danske Bank er for langsom!!", ""]
+    assert_is_spacys_parse(posts, "da")
 
 
 def test_the_quick_steps_give_spacys_own_parse_of_real_comments(real_data):

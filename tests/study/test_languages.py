@@ -12,10 +12,9 @@ from offenseval_features.exceptions import InputError
 
 WORDS = {
     "da": ("hvorfor hvordan altid aldrig igen", "søde kære venlige", "dumme åndssvage klamme"),
-    "de": ("warum wieder immer niemals heute", "liebe nette kluge", "dumme blöde eklige"),
     "en": ("always never really today still", "kind good nice", "stupid bad crazy"),
 }
-NOUNS = {"da": "mennesker naboer", "de": "Leute Nachbarn", "en": "people friends"}
+NOUNS = {"da": "mennesker naboer", "en": "people friends"}
 
 
 def write(path, language):
@@ -56,8 +55,8 @@ def test_the_official_file_is_scored_on_the_development_set_however_it_is_given(
     assert choose_holdout(StudyOptions("data", "task_a_distant.tsv"), "A").development is None
 
 
-@pytest.mark.parametrize("language", [None, "da"])
-def test_by_default_danish_gets_groups_that_suit_it(language):
+@pytest.mark.parametrize("language", [None, "fo"])
+def test_a_language_with_no_pipeline_gets_groups_that_need_none(language):
     rows = ablate.run(train="da.tsv", data="data", language=language)
     assert rows["features"].tolist() == [
         *("words + chars", "words + chars + lexical", "words + chars + emoji"),
@@ -73,12 +72,27 @@ def test_a_study_takes_an_encoding(tmp_path):
     assert {"søde", "åndssvage"} & set(" ".join(found["text"]).split())
 
 
-def test_german_gets_the_german_parser():
-    options = StudyOptions(train="de.tsv", language="de-AT")
+def test_danish_gets_table_2_from_the_danish_pipeline():
+    rows = ablate.run(train="da.tsv", language="da-DK", folds=2)
+    linguistic = ["entities", "pos", "lexical", "dependency"]
+    assert rows["features"].tolist() == [
+        "embeddings",
+        *(f"embeddings + {group}" for group in [*linguistic, "chars", "words", "emoji"]),
+        *("all", *(f"all - {group}" for group in linguistic)),
+    ]
+    assert rows["macro_f1"][0] == 1
+    options = StudyOptions(train="da.tsv", language="da")
     training = options.training("A")
-    groups = options.make_groups(options.default_groups(training).paper, training)
-    assert list(groups) == ["words", "chars", "entities", "pos", "lexical", "dependency"]
-    assert "ADJA" in groups["pos"].fit(training.posts["text"]).terms_  # a tag of German's own
+    groups = options.make_groups(options.default_groups(training).expand(["all"]), training)
+    assert groups["word2vec"].vectors == "da_core_news_md" and "glove" not in groups
+    assert "NOUN" in groups["pos"].fit(training.posts["text"]).terms_  # it has no fine tags
+
+
+@pytest.mark.parametrize(("language", "vectors"), [("da", "da_core_news_md"), ("fo", "posts")])
+def test_the_neural_methods_get_vectors_of_the_language(language, vectors, caplog):
+    caplog.set_level("INFO", "offenseval")
+    found = compare.run("da.tsv", ["hs"], language=language, gru_units=8, max_epochs=1, split=0.5)
+    assert len(found.answers("hs")) == 30 and f"get --vectors {vectors}." in caplog.text
 
 
 def test_danish_can_have_vectors_of_its_own(tmp_path, monkeypatch):
@@ -96,9 +110,12 @@ def submitted(**options):
 @pytest.mark.parametrize(
     ("study", "message"),
     [
-        (lambda: ablate.run(train="da.tsv", groups=["all"]), "glove uses English vectors"),
+        (lambda: ablate.run(train="da.tsv", groups=["embeddings"]), "glove uses English vectors"),
         (lambda: ablate.run(train="da.tsv", groups=["composer"]), "composer uses English"),
-        (lambda: errors.run(train="da.tsv", group="pos", language="da"), "parser for en and de"),
+        (
+            lambda: errors.run(train="da.tsv", group="pos", language="ru"),
+            "parser for the language ru",
+        ),
         (lambda: ablate.run(data="data", dev="da.tsv"), "da.tsv are not English"),
         (lambda: ablate.run(data="data", language="da"), "with --train"),
         (lambda: submitted(data="data"), "the test set are not English"),
@@ -106,7 +123,9 @@ def submitted(**options):
         (lambda: errors.run(model="english", dev="da.tsv"), "the model is English"),
         (lambda: compare.run("da.tsv", ["svm:words", "ws"]), "ws uses English vectors"),
         (lambda: compare.run("da.tsv", ["svm:words+glove"]), "glove uses English vectors"),
-        (lambda: compare.run("da.tsv", ["svm:pos"]), "parser for en and de"),
+        (lambda: compare.run("da.tsv", ["svm:pos"]), "no parser for the language und"),
+        (lambda: ablate.run(train="da.tsv", groups=["words", "context"]), "context reads English"),
+        (lambda: compare.run("da.tsv", ["svm:context"], language="da"), "context reads English"),
         (lambda: compose.run(input="da.tsv"), "compose uses English vectors"),
     ],
 )

@@ -15,11 +15,9 @@ _VECTORS = "offenseval_features.groups.document_vectors:DocumentVectors"
 # Each class is named, not imported, so that a group's libraries load only when it is used.
 GROUPS: dict[str, tuple[str, dict[str, Any]]] = {
     "glove": (_VECTORS, {"vectors": "glove"}),
-    "word2vec": (
-        "offenseval_features.groups.document_vectors:DocumentVectors",
-        {"vectors": "word2vec"},
-    ),
+    "word2vec": (_VECTORS, {"vectors": "word2vec"}),
     "lexical": ("offenseval_features.groups.lexical:Lexical", {}),
+    "paper-lexical": ("offenseval_features.groups.paper_lexical:PaperLexical", {}),
     "pos": ("offenseval_features.groups.pos:PartsOfSpeech", {}),
     "dependency": ("offenseval_features.groups.dependency:Dependencies", {}),
     "entities": ("offenseval_features.groups.entities:Entities", {}),
@@ -27,6 +25,7 @@ GROUPS: dict[str, tuple[str, dict[str, Any]]] = {
     "entity-tfidf": ("offenseval_features.groups.entities:Entities", {"flags": False}),
     "chars": ("offenseval_features.groups.chars:CharNgrams", {}),
     "words": ("offenseval_features.groups.words:WordNgrams", {}),
+    "typed": ("offenseval_features.groups.typed:TypedNgrams", {}),
     "emoji": ("offenseval_features.groups.emoji:EmojiWords", {}),
     "composer": ("offenseval_features.composer.group:ComposedVectors", {}),
 }

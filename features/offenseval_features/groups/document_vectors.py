@@ -87,8 +87,10 @@ class DocumentVectors(WordGroup):
 
 @lru_cache(8)
 def _respelt(store: VectorStore, language: str) -> dict[str, int]:
-    """The tokeniser rewrites accents and letter forms, so such words are filed that way too."""
-    words = store.words[:VOCABULARY]
-    rows = [row for row, word in enumerate(words) if not word.isascii()][::-1]
-    spelt = plain_tokeniser(language).spell([words[row] for row in rows])
-    return dict(zip(spelt, rows, strict=True))
+    """Return the rows of words as the tokeniser spells them, which may be without accents."""
+    rows = [(w, row) for row, w in enumerate(store.words[:VOCABULARY]) if not w.isascii()]
+    if language != "en":  # in spaCy's sets for other languages, most words share a row
+        rows += [(word, row) for word, row in store.aliases() if not word.isascii()]
+    rows.reverse()  # the commonest word comes last, and so keeps a spelling that several share
+    spelt = plain_tokeniser(language).spell([word for word, _ in rows])
+    return dict(zip(spelt, (row for _, row in rows), strict=True))

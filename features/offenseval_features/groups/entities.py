@@ -10,24 +10,40 @@ from offenseval_features.groups.tfidf import ParseGroup, count_terms
 from offenseval_features.parsing.parse_cache import parse
 from offenseval_features.parsing.parser import labels
 
+# The pipelines of different languages have different names for the same type.
 FLAGS = {
-    "has_person": ("PERSON", "PER"),
-    "has_organisation": ("ORG",),
-    "has_nationality": ("NORP",),
-    "has_place": ("GPE", "LOC"),
+    "has_person": ("PERSON", "PER", "PRS", "PS", "persName"),
+    "has_organisation": ("ORG", "ORGANIZATION", "GPE_ORG", "OG", "orgName"),
+    "has_nationality": ("NORP", "NAT_REL_POL"),
+    "has_place": ("GPE", "LOC", "GPE_LOC", "LC", "placeName", "geogName"),
 }
+PAPER_FLAGS = FLAGS | {"has_place": ("GPE",)}
 
 
 class Entities(ParseGroup):
-    """The paper's four binary `flags`, and the sublinear `tfidf` of spaCy's entity types."""
+    """The types of the named entities that spaCy finds in a post.
+
+    Parameters
+    ----------
+    flags, tfidf : whether to have the paper's four binary columns, and the types' sublinear TF-IDF.
+    scale : whether the columns' variances add up to 1.
+    language : the code of the parser's language.
+    paper : count only countries, states and cities as places, as the paper's code does.
+    """
 
     def __init__(
-        self, flags: bool = True, tfidf: bool = True, scale: bool = True, language: str = "en"
+        self,
+        flags: bool = True,
+        tfidf: bool = True,
+        scale: bool = True,
+        language: str = "en",
+        paper: bool = False,
     ) -> None:
         self.flags = flags
         self.tfidf = tfidf
         self.scale = scale
         self.language = language
+        self.paper = paper
 
     def _terms(self) -> Sequence[str]:
         return labels(self.language).entity[1:]
@@ -44,7 +60,8 @@ class Entities(ParseGroup):
         counts = self._count(texts)
         halves = []
         if self.flags:
-            members = [[term in kinds for kinds in FLAGS.values()] for term in self._terms()]
+            flags = PAPER_FLAGS if self.paper else FLAGS
+            members = [[term in kinds for kinds in flags.values()] for term in self._terms()]
             halves.append((counts @ sparse.csr_matrix(members)).sign())
         if self.tfidf:
             halves.append(self._weigh(counts))

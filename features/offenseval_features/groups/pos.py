@@ -9,7 +9,10 @@ from offenseval_features.parsing.parser import labels
 
 
 class PartsOfSpeech(ParseGroup):
-    """Sublinear TF-IDF of spaCy's fine part-of-speech tags, such as `VBZ`."""
+    """Sublinear TF-IDF of spaCy's fine part-of-speech tags, such as `VBZ`.
+
+    A language whose pipeline has no fine tags, or hundreds of them, gets the coarse ones.
+    """
 
     def _terms(self) -> Sequence[str]:
         return labels(self.language).tag

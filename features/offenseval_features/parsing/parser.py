@@ -18,7 +18,11 @@ from offenseval_features.parsing.spacy_steps import BATCH, Recogniser, Rules
 
 # Each field is an index into the labels of the same name. A token has an entity if it begins one.
 TOKEN = np.dtype([("tag", "u1"), ("dependency", "u1"), ("head", "u1"), ("entity", "u1")])
-COARSE_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SPACE SYM VERB X"
+COARSE_TAGS = (
+    *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN"),
+    *("PUNCT", "SCONJ", "SPACE", "SYM", "VERB", "X", "CONJ"),
+)
+MAX_TAGS = 255
 # spaCy needs about 1 GB for 100,000 characters, so a long post is parsed in pieces, cut at spaces.
 PIECE = re.compile(r".{1,5000}(?:\s|\Z)", re.DOTALL)
 # Its tokeniser takes quadratic time on a run of symbols, so one longer than a tweet is broken.
@@ -39,14 +43,19 @@ class Labels:
     head: tuple[str, ...]
     entity: tuple[str, ...]
 
+    @property
+    def tag_attribute(self) -> str:
+        """Which of spaCy's attributes `tag` holds: the fine tag, or else the coarse one."""
+        return "POS" if self.tag == self.head else "TAG"
+
 
 def pipeline_for(language: str) -> Pipeline:
     """Return the pipeline that parses a language, given as its code."""
     if language not in PARSERS:
         raise InputError(
-            f"The groups pos, dependency and entities have a parser for {' and '.join(PARSERS)}, "
-            f"and the posts' language is {language}. Leave those groups out or, if the posts are "
-            "in one of those languages, name it with --language."
+            f"The groups pos, dependency and entities have no parser for the language {language}. "
+            "Leave them out or, if the posts are in one of these languages, name it with "
+            f"--language: {', '.join(sorted(PARSERS))}."
         )
     return PARSERS[language]
 
@@ -56,13 +65,15 @@ def labels(language: str = "en") -> Labels:
     """Return the pipeline's labels, without loading spaCy."""
     folder = pipeline_folder(pipeline_for(language))
     named = json.loads((folder / "meta.json").read_bytes())["labels"]
-    fields = (named["tagger"], named["parser"], COARSE_TAGS.split(), named["ner"])
+    fine = named.get("tagger", ())
+    tags = fine if 0 < len(fine) <= MAX_TAGS else COARSE_TAGS
+    fields = (tags, named["parser"], COARSE_TAGS, named["ner"])
     return Labels(*(("", *names) for names in fields))
 
 
 def parse_posts(texts: Sequence[str], language: str = "en") -> list[bytes]:
     """Parse on one core, with no cache. Return each post's array of `TOKEN`, as bytes."""
-    posts = list(map(_pieces, texts))
+    posts = list(map(pieces_of, texts))
     pieces = [piece for post in posts for piece in post]
     totals = np.cumsum(list(map(len, pieces)))
     cuts = np.flatnonzero(np.diff(totals // CHARACTERS_AT_ONCE, prepend=-1))
@@ -72,7 +83,8 @@ def parse_posts(texts: Sequence[str], language: str = "en") -> list[bytes]:
     return [b"".join(next(parsed) for _ in post) for post in posts]
 
 
-def _pieces(text: str) -> list[str]:
+def pieces_of(text: str) -> list[str]:
+    """Cut a post into pieces that spaCy reads in time and memory in proportion to them."""
     # spaCy cannot encode half of a surrogate pair, which a cut-off emoji leaves.
     text = unicodedata.normalize("NFC", text).encode(errors="replace").decode()
     return PIECE.findall(LONG_RUN.sub(lambda run: " ".join(RUN_PART.findall(run[0])), text))
@@ -104,7 +116,7 @@ class _Parser:
             tokens["entity"] = self.recogniser.find(docs, columns)
         ruled = self.rules.apply(columns, np.repeat(np.arange(len(lengths)), lengths))
         heads = np.arange(len(rows)) + columns["HEAD"].astype(np.int64)
-        tokens["tag"] = self._number(ruled["TAG"], self.labels.tag)
+        tokens["tag"] = self._number(ruled[self.labels.tag_attribute], self.labels.tag)
         tokens["dependency"] = self._number(ruled["DEP"], self.labels.dependency)
         tokens["head"] = self._number(ruled["POS"][heads], self.labels.head)
         return [post.tobytes() for post in np.split(tokens, np.cumsum(lengths)[:-1])]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from offenseval_features.exceptions import InputError
-from offenseval_features.storage import cache_folder, cached, scratch_folder
+from offenseval_features.storage import cache_folder, cached, is_intact, scratch_folder
 
 CHANNEL = "conda-forge"
 ATTEMPTS = 3
@@ -41,14 +41,34 @@ class Pipeline:
 PARSER = Pipeline(
     "en_core_web_sm", "3.8.0", "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121"
 )
-PARSERS = {
-    "en": PARSER,
-    "de": Pipeline(
-        "de_core_news_sm",
-        "3.8.0",
-        "5b21a34874c4b6c77b34f3df43e5c95c6215551d92961ddaaf208f4887ab9dfc",
-    ),
+# Each language's pipeline of medium size, which is the smallest that the channel has for most.
+# Those of Chinese and Japanese need further libraries, and it lacks Russian and Ukrainian.
+_CHECKSUMS = {
+    "ca": "4a28d4e7fa766b642e6d09ba33c7ba422e3b565aa0f5e3fff62b25a22a6f1d0e",
+    "da": "0b3bf4552567df6336f000f72794e5ade5431ac79932a81cde13301e2564c5df",
+    "de": "c893399593b3beefb3feef6366c1f82a35cbaa3376f3045f6563d5039f91b1fc",
+    "el": "d6824e2fa3f880f4277a032d2864022523de888d1f9bf95c27c9f8a87e0a90ea",
+    "es": "d9326356f53a8dc9c140d7475989ccf737dc1e66748ad22fe51ea8f64fa26037",
+    "fi": "800e82ff50de47c277de6b371b34bbbc051abe3d763a0cd7cdda585f869d48d8",
+    "fr": "39a8d255a1a028cd8e29317a53837d66669e72609676aedfe171bcf4229d5cab",
+    "hr": "bf00d120d886a17bc922446bfe9aa26df70537c7d5c5b68270e32743102b0962",
+    "it": "a0d34cf1941398dd4f237e7cfeaef6e67b5ba597fc03bb97818e363a902cfdbe",
+    "ko": "5cf4795b75fb4103dcf1e050ebd9364da05a8cdcc77729322bc69fa6a6d30248",
+    "lt": "a921cb0fb214dd4b8639fd3c555f4b5482d607c83c0ced1a22f237d6567d6585",
+    "mk": "6920d0702d676b96965d6a4f813ed788b34cdb91fdc13ad97c87d716b7454842",
+    "nb": "7fd8bb1e0de8edaa79de0dd51cae52d70b94180e484964eba0cfb27344c09bad",
+    "nl": "9294de0e292e9519d617381f803e26b7714388bd59ec19dcdb858833814f21d7",
+    "pl": "09650ff6a671cf0bd5fd3bf3b60ea542a423967a7734576edbcb536af4347d3e",
+    "pt": "deb8baca04613fa8492d3219fc59217801355dc63aa5f3b6f7bb5b635cee6569",
+    "ro": "01334d06d22353da96ea1b4cdb3f529273e08b7efc5838400b9234a625238f35",
+    "sl": "8a065e1dc1f98d2e15071fb58099cff19838f20b9d87f202c8ab9c70265ab86e",
+    "sv": "e22f2b0f72d09c9a4c0c649181b868e45c1921ff0a6547a52ca904d38e2cb921",
 }
+PARSERS = {"en": PARSER} | {
+    code: Pipeline(f"{code}_core_news_md", "3.8.0", sha256) for code, sha256 in _CHECKSUMS.items()
+}
+_WITHOUT_WORDS = ("en", "fi", "hr", "ko", "sl", "sv")  # no vectors, or those of hashed n-grams
+FOREIGN_VECTORS = {own.name: own for code, own in PARSERS.items() if code not in _WITHOUT_WORDS}
 VECTORS = {
     "glove": Pipeline(
         "en_core_web_lg",
@@ -73,6 +93,16 @@ VECTORS = {
 }
 
 
+def vectors_for(language: str) -> str | None:
+    """Return the name of the word vectors in the pipeline of a language other than English.
+
+    >>> vectors_for("da"), vectors_for("tr")
+    ('da_core_news_md', None)
+    """
+    name = PARSERS[language].name if language in PARSERS else None
+    return name if name in FOREIGN_VECTORS else None
+
+
 def pipeline_folder(pipeline: Pipeline = PARSER) -> Path:
     """Return a folder that `spacy.load` reads, downloading the pipeline on first use."""
 
@@ -86,7 +116,8 @@ def pipeline_folder(pipeline: Pipeline = PARSER) -> Path:
 @contextmanager
 def unpacked(pipeline: Pipeline) -> Iterator[Path]:
     """Yield the pipeline's folder. What had to be downloaded is removed afterwards."""
-    if folder := _installed(pipeline):
+    kept = cache_folder("pipelines") / pipeline.label
+    if folder := _installed(pipeline) or (kept if is_intact(kept) else None):
         yield folder
         return
     from rattler.package_streaming import extract
@@ -141,7 +172,7 @@ def _download(pipeline: Pipeline, archive: Path, supplied: Path) -> None:
         reason = (str(error) or "the server stopped answering").splitlines()[0].rstrip(".")
         raise InputError(
             f"spaCy's {pipeline.label} is not in the cache and could not be downloaded "
-            f"({reason}). Run `offenseval fetch` when online, or get {pipeline.archive} from "
+            f"({reason}). Run this again when online, or get {pipeline.archive} from "
             f"{CHANNEL}'s noarch packages and put it in {supplied.parent}."
         ) from error
 

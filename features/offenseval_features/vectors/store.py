@@ -1,7 +1,7 @@
 """Word vectors, converted once to plain arrays and then memory-mapped."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from itertools import repeat
 from pathlib import Path
@@ -11,7 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offenseval_features.exceptions import InputError
-from offenseval_features.parsing.pretrained import VECTORS, file_checksum
+from offenseval_features.parsing.pretrained import (
+    FOREIGN_VECTORS,
+    VECTORS,
+    Pipeline,
+    file_checksum,
+    pipeline_folder,
+)
 from offenseval_features.storage import cached, entry_key
 from offenseval_features.vectors.files import read_pipeline_vectors, read_vector_file
 
@@ -36,9 +42,13 @@ class VectorStore:
     @cached_property
     def _index(self) -> dict[str, int]:
         index = dict(zip(self.words, range(len(self.words)), strict=True))
-        aliases = json.loads((self.folder / "aliases.json").read_bytes())
-        index.update(zip(aliases, np.load(self.folder / "alias_rows.npy").tolist(), strict=True))
+        index.update(self.aliases())
         return index
+
+    def aliases(self) -> Iterator[tuple[str, int]]:
+        """Yield each further word that shares a row of `matrix`, with that row."""
+        words = json.loads((self.folder / "aliases.json").read_bytes())
+        return zip(words, np.load(self.folder / "alias_rows.npy").tolist(), strict=True)
 
     def rows(self, words: Iterable[str]) -> NDArray[np.int64]:
         """Return each word's row of `matrix`, or -1.
@@ -52,7 +62,7 @@ class VectorStore:
 
     def reduce_with_files(self) -> tuple[Any, ...]:
         """Pickle for a cluster's worker, which can download a named set but has no user's file."""
-        if self.source in VECTORS:
+        if _pipeline(self.source):
             return self.__reduce__()
         files = {path.name: path.read_bytes() for path in self.folder.iterdir()}
         return _receive, (self.source, self.folder.name, files)
@@ -60,17 +70,17 @@ class VectorStore:
 
 def load_vectors(source: str | Path) -> VectorStore:
     """Return a named set of vectors, or those of a GloVe, word2vec or fastText file."""
-    if isinstance(source, str) and source in VECTORS:
+    if isinstance(source, str) and (pipeline := _pipeline(source)):
         # A new key costs a large download, so it covers just the functions that convert.
-        pipeline, code = VECTORS[source], (read_pipeline_vectors, _write)
+        code = read_pipeline_vectors, _write
         key = entry_key(pipeline.sha256, PLACEHOLDERS, code=code, libraries=[])
-        folder = cached("vectors", f"{pipeline.label}-{key}", partial(_from_spacy, source))
+        folder = cached("vectors", f"{pipeline.label}-{key}", partial(_from_spacy, pipeline))
         return _open(source, folder)
     path = Path(source).expanduser().resolve()
     if not path.is_file():
         raise InputError(
             f"There are no vectors at {source}. Give a GloVe, word2vec or fastText file, "
-            f"or one of: {', '.join(VECTORS)}."
+            f"or one of: {', '.join(VECTORS | FOREIGN_VECTORS)}."
         )
     # The file may take gigabytes, so its size and time of change identify its content.
     status = path.stat()
@@ -93,9 +103,15 @@ def _receive(source: str, name: str, files: Mapping[str, bytes]) -> VectorStore:
     return _open(source, cached("vectors", name, write))
 
 
-def _from_spacy(name: str, folder: Path) -> None:
-    with read_pipeline_vectors(VECTORS[name]) as (words, matrix, aliases):
-        _write(folder, words, matrix, aliases, VECTORS[name].sha256)
+def _pipeline(name: str) -> Pipeline | None:
+    return VECTORS.get(name) or FOREIGN_VECTORS.get(name)
+
+
+def _from_spacy(pipeline: Pipeline, folder: Path) -> None:
+    if pipeline.name in FOREIGN_VECTORS:
+        pipeline_folder(pipeline)  # it is the parser too, so it is kept
+    with read_pipeline_vectors(pipeline) as (words, matrix, aliases):
+        _write(folder, words, matrix, aliases, pipeline.sha256)
 
 
 def _from_file(path: Path, folder: Path) -> None:
