@@ -7,7 +7,7 @@ where only one label was used, since chance then explains all agreement.
 
 from collections.abc import Callable
 from itertools import combinations
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,12 @@ from scipy import sparse
 
 from offenseval.metrics import LEVEL, RESAMPLES
 
-Array = NDArray[Any]
+Codes: TypeAlias = NDArray[np.intp]
+Floats: TypeAlias = NDArray[np.float64]
 _CELLS_AT_ONCE = 2_000_000
 
 
-def observed(codes: Array, weights: Array) -> Array:
+def observed(codes: Codes, weights: Floats) -> Floats:
     """Return the share of pairs of labels on one post that are the same, averaged over posts."""
     counts = _counts(codes)
     given = counts.sum(axis=1)
@@ -28,14 +29,14 @@ def observed(codes: Array, weights: Array) -> Array:
     return np.asarray(weights @ alike / weights.sum(axis=1))
 
 
-def cohen(codes: Array, weights: Array) -> Array:
+def cohen(codes: Codes, weights: Floats) -> Floats:
     """Cohen (1960): two annotators, each with their own shares of the labels."""
     first, second = (weights @ _counts(codes[:, [one]], codes.max() + 1) for one in (0, 1))
     chance = (first * second).sum(axis=1) / weights.sum(axis=1) ** 2
     return _above_chance(observed(codes, weights), chance)
 
 
-def fleiss(codes: Array, weights: Array) -> Array:
+def fleiss(codes: Codes, weights: Floats) -> Floats:
     """Fleiss (1971): every post has the same number of labels."""
     totals = weights @ _counts(codes)
     return _above_chance(
@@ -43,7 +44,7 @@ def fleiss(codes: Array, weights: Array) -> Array:
     )
 
 
-def krippendorff(codes: Array, weights: Array) -> Array:
+def krippendorff(codes: Codes, weights: Floats) -> Floats:
     """Krippendorff's nominal alpha: every post has two labels or more."""
     totals = weights @ _counts(codes)
     size = totals.sum(axis=1)
@@ -76,7 +77,7 @@ def measure(labels: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
 
 
 def _estimate(
-    formula: Callable[[Array, Array], Array], codes: Array, seed: int
+    formula: Callable[[Codes, Floats], Floats], codes: Codes, seed: int
 ) -> tuple[float, ...]:
     if not len(codes):
         return (np.nan,) * 3
@@ -96,12 +97,12 @@ def _estimate(
     return value, *np.nanquantile(values, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
 
 
-def _counts(codes: Array, classes: int | None = None) -> Any:
+def _counts(codes: Codes, classes: int | None = None) -> Any:
     """Count each label on each post."""
     posts, _ = np.nonzero(codes >= 0)
     shape = (len(codes), classes or codes.max() + 1)
     return sparse.csr_array((np.ones(len(posts)), (posts, codes[codes >= 0])), shape)
 
 
-def _above_chance(agreement: Array, chance: Array) -> Array:
+def _above_chance(agreement: Floats, chance: Floats) -> Floats:
     return np.asarray((agreement - chance) / np.where(chance < 1, 1 - chance, np.nan))

@@ -16,6 +16,7 @@ from offenseval_features.exceptions import InputError, require_extra
 from offenseval_features.group import Arrays
 from offenseval_features.groups.document_vectors import DocumentVectors
 from offenseval_features.storage import cached, entry_key
+from offenseval_features.text.keys import Integers
 from offenseval_features.text.lexicon import Lexicon
 from offenseval_features.text.tokeniser import Tokeniser, plain_tokeniser
 from offenseval_features.vectors.store import load_vectors
@@ -67,7 +68,7 @@ class KnownWords:
         counts = 10**7 // np.arange(1, len(self.words) + 1)  # Zipf's law
         return Tokeniser(plain_tokeniser().table, Lexicon.learn(self.words, counts, ()))
 
-    def find(self, words: Sequence[str]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+    def find(self, words: Sequence[str]) -> tuple[Integers, NDArray[np.float32]]:
         """Return the positions of the words that have a vector of their own, and those vectors."""
         return self._lookup.word_features(list(words))
 

@@ -75,7 +75,7 @@ class CharNgrams(WordGroup):
         padded = np.append(EDGE, np.where(words.codes == ord("\n"), EDGE, words.codes))
         return gather(padded, words.bounds[owners] + places[:, 0], places[:, 1])
 
-    def _set(self, ngrams: list[str], weights: Integers) -> None:
+    def _set(self, ngrams: list[str], weights: NDArray[np.float32]) -> None:
         self.ngrams_, self.weights_ = ngrams, weights
         self._index = build_index(Strings.of(ngrams).keys())
 

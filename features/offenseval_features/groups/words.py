@@ -57,7 +57,7 @@ class WordNgrams(WordGroup):
         pairs = np.column_stack(np.divmod(pairs[kept], max(1, len(words))))
         self._set(words, pairs, rarity(np.append(word_uses, pair_uses[kept]), len(tokens)))
 
-    def _set(self, words: list[str], pairs: Integers, weights: Integers) -> None:
+    def _set(self, words: list[str], pairs: Integers, weights: NDArray[np.float32]) -> None:
         self.words_, self.pairs_, self.weights_ = words, pairs, weights
         self._numbers = dict(zip(words, range(len(words)), strict=True))
         self._index = build_index(pair_key(pairs[:, 0], pairs[:, 1]))
