@@ -23,6 +23,10 @@ class Outcome:
     broken: int = 0
 
     @property
+    def faults(self):
+        return self.errors + self.broken
+
+    @property
     def rate(self):
         return len(self.latencies) / self.seconds
 
