@@ -71,12 +71,14 @@ class Spellings:
         numbers = as_numbers(values)
         if np.isnan(numbers).any() or not ((numbers % 1).any() or len(values) > MAX_CLASSES):
             return
-        example = values[int((numbers % 1).argmax())]
+        fractions = values[numbers % 1 != 0]
+        held = f"over {MAX_CLASSES} different numbers"
+        if len(fractions):
+            held = f"numbers such as {fractions[0]}"
         error = RatingsError(
-            f"{self._source}: column {cells.name!r} holds numbers such as "
-            f"{example}, which are ratings and not classes. `train` cuts "
-            "them at --threshold, and the studies do if the column is called average. Or name "
-            "another column with --label-column."
+            f"{self._source}: column {cells.name!r} holds {held}, which are ratings and not "
+            "classes. `train` cuts them at --threshold, and the studies do if the column is called "
+            "average. Or name another column with --label-column."
         )
         error.column = str(cells.name)
         raise error

@@ -75,7 +75,8 @@ def test_solid_c_has_six_confidences(read):
         ("text\nhi\n", {"keep": ["user"]}, "no column 'user'"),
         ("id,text\n1.15953E+18,a\n", {"labels": "ignored"}, "line 2: the id .* has lost digits"),
         ("text\na\n" + "b" * 1_000_001, {}, "line 3: the post has 1,000,001"),
-        ("text,label\n" + "".join(f"a,{n}\n" for n in range(101)), {}, "limit on classes"),
+        ("text,label\n" + "".join(f"a,c{n}\n" for n in range(101)), {}, "limit on classes"),
+        ("text,label\n" + "".join(f"a,{n}\n" for n in range(101)), {}, "100 different numbers"),
     ],
     ids=lambda value: str(value)[:30],
 )

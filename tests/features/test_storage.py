@@ -80,11 +80,11 @@ def test_a_folder_that_has_lost_a_file_is_made_again(root, lost):
 
 def test_the_key_covers_a_users_own_module(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
-    (tmp_path / "own_group.py").write_text("class Group: size = 1")
-    code = modules_of([importlib.import_module("own_group").Group()])
+    (tmp_path / "keyed_group.py").write_text("class Group: size = 1")
+    code = modules_of([importlib.import_module("keyed_group").Group()])
     before = entry_key("posts", code=code)
     assert entry_key("posts", code=code) == before != entry_key("other posts", code=code)
-    Path(sys.modules.pop("own_group").__file__).write_text("class Group: size = 2")
+    Path(sys.modules.pop("keyed_group").__file__).write_text("class Group: size = 2")
     storage._source.cache_clear()  # as in a new process
     assert entry_key("posts", code=code) != before
 
