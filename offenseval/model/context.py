@@ -228,4 +228,4 @@ def _carried_back(slopes: Floats, near: Shorts, fading: Floats) -> Floats:
     sources = np.maximum.accumulate(places * leading)[:-1]
     handed = slopes[1:] * fading ** (places[:-1] - sources)
     sums = np.bincount((sources * len(channels) + channels).ravel(), handed.ravel(), near.size)
-    return sums.reshape(near.shape)
+    return np.asarray(sums, np.float64).reshape(near.shape)

@@ -29,9 +29,10 @@ def _compiled_dense() -> Callable[..., None]:
     from numba import types
     from numba.extending import intrinsic
 
-    @intrinsic  # type: ignore[untyped-decorator]
-    def tile(_: Any, inputs: Any, weights: Any, shift: Any, least: Any, outputs: Any) -> Any:
+    def typed(_: Any, inputs: Any, weights: Any, shift: Any, least: Any, outputs: Any) -> Any:
         return types.void(inputs, weights, types.int32, types.int32, outputs), _emit_tile
+
+    tile: Any = intrinsic(typed)
 
     def compiled(
         inputs: Buffer, rows: int, weights: Buffer, shift: int, least: int, outputs: Buffer

@@ -26,11 +26,11 @@ class Connection(HttpToolsProtocol):
         self._next_check.cancel()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         if not self._receiving:
             self._receiving, self._since = True, monotonic()
         if self._header_bytes is not None:
-            headers, end, rest = data.partition(b"\r\n\r\n")
+            headers, end, rest = bytes(data).partition(b"\r\n\r\n")
             self._header_bytes += len(headers)
             if self._header_bytes > limits.HEADER_BYTES:
                 self.send_400_response(f"The headers are over {limits.HEADER_BYTES:,} bytes.")

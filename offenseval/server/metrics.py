@@ -71,7 +71,7 @@ class Metrics:
 
     def render(self) -> bytes:
         """Return all workers' counts, those of dead ones included, in Prometheus's text format."""
-        return generate_latest(self)  # type: ignore[arg-type]
+        return generate_latest(self)
 
     def collect(self) -> Iterator[Metric]:
         """Yield the metrics, as prometheus_client asks of a collector."""

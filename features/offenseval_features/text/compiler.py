@@ -40,7 +40,7 @@ def compile_here(function: Function, signature: Any) -> bytes:
     for step in STEPS.keys() - _registered:
         register_jitable(forceinline=STEPS[step], **OPTIONS)(step)
     for step in TWINS.keys() - _registered:
-        options = OPTIONS | {"forceinline": True}
+        options: Any = OPTIONS | {"forceinline": True}
         overload(step, jit_options=options, strict=False)(_always(TWINS[step]()))
     _registered.update(STEPS, TWINS)
     dispatcher = new_dispatcher(function)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from offenseval_features.text.compiling import INDEX, Buffer, Kernel, inline, multiply_add
 
-Integers: TypeAlias = NDArray[np.integer[Any]]
+Integers: TypeAlias = NDArray[np.signedinteger[Any]]
 Booleans: TypeAlias = NDArray[np.bool_]
 
 MULTIPLIER = 0x5851F42D4C957F2D

@@ -7,6 +7,7 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from offenseval_features.text.characters import CODE, LETTER, READING_SHIFT, TABLE_SIZE
 from offenseval_features.text.compiling import KEY_MASK, multiply_add
@@ -54,7 +55,7 @@ class Lexicon:
     """
 
     lines: str = ""
-    costs: Integers = field(default_factory=lambda: np.zeros(0, np.uint8))
+    costs: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
     starred: Integers = field(default_factory=lambda: np.zeros(0, np.int32))
 
     @classmethod
@@ -137,7 +138,7 @@ class Lexicon:
             build_sieve(_blanked_keys(words, keys[self.costs[members] < cost * COST_STEPS], powers))
             for cost in (MAX_COST_OF_SLIP, EVERYDAY)
         )
-        skeletons: Any = skeleton_of(letters.astype(np.int64))  # type: ignore[arg-type]
+        skeletons: Any = skeleton_of(letters.astype(np.int64))
         by_skeleton = _keys_of(SKELETON, skeletons, np.diff(skeletons, prepend=0) != 0, bounds)
         families, following = self._families(letters, skeletons, by_skeleton, bounds, members)
         return Guesses(
@@ -209,4 +210,5 @@ def _blanked_keys(words: Strings, keys: Integers, powers: Integers) -> Integers:
     owners = np.repeat(np.arange(len(keys)), np.diff(bounds))
     to_end = bounds[1:][owners] - np.arange(len(owners)) - 2  # -1 at a line feed
     letters = words.codes[: len(owners)]
-    return multiply_add(-letters, powers[to_end], keys[owners])[to_end >= 0]
+    blanked: Integers = multiply_add(-letters, powers[to_end], keys[owners])
+    return blanked[to_end >= 0]

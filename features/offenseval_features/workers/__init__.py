@@ -121,7 +121,7 @@ def _on_threads(
 
     with ThreadPoolExecutor(threads, initializer=begin) as pool:
         try:
-            yield from _in_order(partial(pool.submit, work), parts, threads)
+            yield from _in_order(lambda part: pool.submit(work, part), parts, threads)
         finally:
             abandoned.set()
 
