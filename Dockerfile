@@ -15,7 +15,7 @@ RUN rm -r source && mkdir -m 1777 compiled
 # Compile the scoring loops now. On another kind of processor, they compile again at the start.
 USER 10001
 ENV NUMBA_CACHE_DIR=/app/compiled
-RUN env/bin/python -c "from offenseval.server.scoring import Scoring; Scoring().warm_up()"
+RUN env/bin/python -c "import offenseval; offenseval.warm_up()"
 
 EXPOSE 8080
 HEALTHCHECK --start-period=60s CMD env/bin/python -c "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8080); c.request('GET', '/health'); exit(c.getresponse().status != 200)"

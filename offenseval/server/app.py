@@ -30,6 +30,7 @@ from offenseval.server.perspective.comments import Comments
 from offenseval.server.perspective.discovery import DISCOVERY_PATHS, discover
 from offenseval.server.scheduler import Scheduler
 from offenseval.server.scoring import Scoring
+from offenseval_features.text.compiling import compiled_only
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +60,8 @@ def create_app(scoring: Scoring, access: Access, metrics_folder: Path | None = N
     access : who may use it.
     metrics_folder : a folder through which several workers add up their counts.
     """
-    scoring.warm_up()
+    with compiled_only():  # or loops would still load in the background after `/health` answers
+        scoring.warm_up()
     metrics = Metrics(["probability", *scoring.attributes], metrics_folder)
     scheduler, gate = Scheduler(), Gate(access, metrics)
     api, comments = Api(scoring, scheduler, metrics), Comments(scoring, scheduler, metrics)

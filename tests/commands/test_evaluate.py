@@ -1,7 +1,9 @@
 import json
 import re
 import zipfile
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -290,6 +292,21 @@ def test_a_head_has_its_own_table_of_thresholds_and_its_own_choice():
         assert (row["recall"], row["flagged"]) == (recall_score(gold, flagged), flagged.mean())
         assert row["precision"] == (precision_score(gold, flagged) if flagged.any() else None)
     assert "--head type --threshold" in invoke(*options, "--recall=0.8").stdout
+
+
+def test_an_attributes_threshold_holds_for_the_probabilities_that_predict_gives():
+    shipped = offenseval.load()
+    mood = replace(shipped.find_head("type"), name="mood", condition=None, attribute=True)
+    mood = replace(mood, labels=np.array([0, 1]))
+    heads = (mood if h.name == "type" else replace(h, condition=None) for h in shipped.heads)
+    replace(shipped, heads=tuple(heads)).save("own.model")
+    posts = development()
+    gold = posts["subtask_b"] == "UNT"
+    posts[["text"]].assign(mood=gold).to_csv("in.csv", index=False)
+    choice = evaluate.run("in.csv", model="own.model", label_column="mood", recall=0.7).choice
+    flagged = flags_of_predict("--model=own.model", "--attributes")["mood"] > choice.threshold
+    assert choice.precision == precision_score(gold, flagged)
+    assert choice.recall == recall_score(gold, flagged) >= 0.7
 
 
 @pytest.mark.parametrize(

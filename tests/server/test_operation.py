@@ -4,6 +4,8 @@ import asyncio
 import json
 import signal
 import socket
+import subprocess
+import sys
 from http.client import HTTPResponse
 
 import psutil
@@ -160,6 +162,18 @@ def test_every_interface_counts_its_posts(server):
     server.call("/v1alpha1/comments:analyze", asked | {"spanAnnotations": True})
     after = samples(server.call("/metrics").content)
     assert after["score_count", "probability"] - before.get(("score_count", "probability"), 0) == 4
+
+
+def test_nothing_is_left_to_compile_once_a_worker_can_listen():
+    program = """if True:
+        from offenseval.server import access, app, scoring
+        from offenseval_features.text.compiling import Kernel
+        Kernel._prepare = None  # which would compile in the background
+        served = scoring.Scoring()
+        app.create_app(served, access.Access(None, True, frozenset(), frozenset()))
+        served.analyze(["hello 👋 #SomeTag", "you f u c k i n g 1d10t"])
+    """
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def is_refusing(server):
