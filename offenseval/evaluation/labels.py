@@ -36,7 +36,10 @@ def as_models(
     if ours and theirs is not None and not _keys(gold["label"].unique()) <= _keys(classes):
         harmless, offensive = sorted(classes, key=lambda label: label_key(label) in ours)
         return _as_pair(gold, theirs, (harmless, offensive))
-    advice = f"Name each label that stands for {classes[model.positive]} with --positive"
+    advice = (
+        "Give both the same labels, have `evaluate --positive` name each that stands for "
+        f"{classes[model.positive]}"
+    )
     return _respelt(gold, classes, "the model's labels", True, advice)
 
 
@@ -51,7 +54,7 @@ def spelt_alike(
     two_pairs = len(right | made) > 2 and _TASK_A in (task_of(right), task_of(made))
     if ours is not None and theirs is not None and (positive or two_pairs or not right & made):
         return _as_pair(gold, ours, _TASK_A.labels), _as_pair(given, theirs, _TASK_A.labels)
-    advice = "Give both the same labels, or name the offensive gold ones with --positive"
+    advice = "Give both the same labels, name the offensive gold ones with --positive"
     classes = sorted(gold["label"].unique())
     return gold["label"], _respelt(given, classes, "the gold labels", bool(positive), advice)
 

@@ -44,6 +44,9 @@ def tables(evaluation: Evaluation) -> dict[str, Table]:
             _advice(evaluation, choices),
         ),
     }
+    if evaluation.files and all(made.slices is None for made in evaluation.files.values()):
+        for name in ("scores", "comparison"):
+            found[name] = found[name]._replace(rows=found[name].rows.drop(columns="slice"))
     return {
         name: table._replace(rows=_names_first(table.rows))
         for name, table in found.items()

@@ -125,6 +125,10 @@ def _write_files(
 
     for name, frame in tables.items():
         write_table(frame, folder / f"{name}.csv")
+    long = [name for name, frame in tables.items() if "text" in frame and len(frame) > MOST_SHOWN]
+    for name in long:
+        record["notes"].append(f"The table {name} shows {MOST_SHOWN:,} posts; {name}.csv has all.")
+    tables = {**tables, **{name: tables[name].head(MOST_SHOWN) for name in long}}
     typeset = dict(tables)
     if mistakes is not None:
         write_table(mistakes.drop(columns="shares"), folder / "mistakes.csv")

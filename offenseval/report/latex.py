@@ -165,7 +165,9 @@ def _tabulars(
     """Yield the lines of as many tabulars as it takes for each to fit on a page."""
 
     def across(text: str, style: str = "") -> str:
-        box = _paragraph(text, r"\linewidth", COLUMN_WIDTH / 2, style=style)
+        box = f"{style}{escaped(text)}"
+        if width(text) > 0.9 * COLUMN_WIDTH:
+            box = _paragraph(text, r"\linewidth", COLUMN_WIDTH / 2, style=style)
         return rf"\multicolumn{{{len(table)}}}{{@{{}}l@{{}}}}{{{box}}} \\"
 
     def subheading(row: int) -> str:
@@ -183,7 +185,7 @@ def _tabulars(
         yield from (across(column.heading[0]) for column in below)
         for title, run in groupby(page, subheading):
             yield r"\midrule"
-            yield from [across(title, r"\itshape")] if title else ()
+            yield from [across(title, r"\itshape ")] if title else ()
             for row in run:
                 yield " & ".join(column.typeset(column.cells[row]) for column in table) + r" \\"
                 if texts := [text for column in below if (text := column.cells[row][0])]:

@@ -59,7 +59,7 @@ def test_a_models_mistakes_come_surest_first(folder):
     table = errors.run(model="m", dev="dev.csv")
     assert table["text"].tolist() == ["rotten", "rotten rotten lovely"]
     assert table["words"].str.startswith("rotten +").all()
-    assert "line 2: the label 'NOT' is not among" in invoke("--model=m", "--dev=train.csv").stderr
+    assert "counting 'NOT' as fine, 'OFF' as rude" in invoke("--model=m", "--dev=train.csv").stderr
 
 
 @pytest.mark.parametrize(

@@ -218,8 +218,8 @@ def test_several_labels_can_be_positive():
 @pytest.mark.parametrize(
     ("labels", "options", "message"),
     [
-        ("1 2", [], "with --positive"),
-        ("hate offensive", [], "with --positive"),
+        ("1 2", [], "--positive"),
+        ("hate offensive", [], "--positive"),
         ("OFF TIN", [], "is not among"),
         ("0 1", ["--head=type"], "stands for UNT"),
         ("a b", ["--positive=c"], "no label 'c'"),

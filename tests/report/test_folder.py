@@ -68,3 +68,10 @@ def test_a_folder_below_a_file_is_refused_before_the_work(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="is a file"):
         check_folder(tmp_path / "file" / "report")
+
+
+def test_a_long_table_of_posts_is_whole_only_in_csv_and_the_page_says_so(tmp_path):
+    posts = pd.DataFrame({"text": [f"post{number}" for number in range(1_001)]})
+    page = write_report(tmp_path / "report", "Title", tables={"posts": posts}).read_text()
+    assert "post999" in page and "post1000" not in page and "posts.csv has all" in page
+    assert len(pd.read_csv(tmp_path / "report/posts.csv")) == 1_001

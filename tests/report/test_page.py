@@ -48,6 +48,11 @@ def page(browser, report):
     page.close()
 
 
+def test_a_raw_margin_is_not_called_a_confidence(page):
+    headings = page.locator(".mistakes th").all_text_contents()
+    assert headings == ["Post", "Gold", "Predicted", "Score", "Id"]
+
+
 def visible_ids(page):
     return page.locator("tr:visible [data-name=id]").all_text_contents()
 
