@@ -29,23 +29,29 @@ def run(files: Sequence[Path | str], output: Path | str | None = None, **setting
     from offenseval.model.stored import check_path
     from offenseval.training.files import TrainingFiles
 
-    paths = [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
+    paths, exclude = _paths(files), _paths(settings.pop("exclude", ()))
     if output is not None:
-        check_path(Path(output), [*paths, settings.get("vectors"), settings.get("base")])
+        check_path(Path(output), [*paths, *exclude, settings.get("vectors"), settings.get("base")])
     reading = {f.name: settings.pop(f.name) for f in fields(TrainingFiles) if f.name in settings}
-    source = TrainingFiles(paths, **reading)
+    source = TrainingFiles(paths, exclude=exclude, **reading)
     with using_encoding(settings.pop("encoding", None)):
         texts, labels, record = source.read(rare_allowed=bool(settings.get("base")))
     classifier = OffenseClassifier(seed=source.seed, **settings)
     model = classifier.fit(texts, labels.squeeze(axis=1)).model_
-    cut = {name: str(reading[name]) for name in ("threshold", "filter") if reading.get(name)}
+    chosen = {name: str(reading[name]) for name in ("threshold", "filter") if reading.get(name)}
+    if exclude:
+        chosen["exclude"] = ", ".join(path.name for path in exclude)
     for head in model.heads[: labels.shape[1]]:
-        card = head.card | {"data": record, "recipe": head.card["recipe"] | cut}
+        card = head.card | {"data": record, "recipe": head.card["recipe"] | chosen}
         model = model.with_head(head.name, card=card)
     if output is not None:
         model.save(output)
         logger.info(f"Saved the model as {output}.")
     return model
+
+
+def _paths(files: Sequence[Path | str] | Path) -> list[Path]:
+    return list(map(Path, [files] if isinstance(files, str | Path) else files))
 
 
 @command(
@@ -81,6 +87,12 @@ def run(files: Sequence[Path | str], output: Path | str | None = None, **setting
     help="Give the positive label where a confidence or rating is at least this.",
 )
 @options.filter
+@click.option(
+    "--exclude",
+    type=options.FILE,
+    multiple=True,
+    help="A file of test posts. They and their repeats are left out of training.",
+)
 @options.sample
 @click.option("--folds", type=click.IntRange(2, 100), default=5, help="Of the cross-validation.")
 @options.seed

@@ -12,6 +12,7 @@ import pandas as pd
 from offenseval.data.discretise import Filter, discretise, has_confidences, read_filter
 from offenseval.data.formats.stream import place
 from offenseval.data.labels import RatingsError, Spellings, as_numbers
+from offenseval.data.overlap import held_out
 from offenseval.data.posts import draw, read_posts
 from offenseval.data.tasks import get_task
 from offenseval.training.strays import check_labels
@@ -33,6 +34,7 @@ class TrainingFiles:
     label_column : the same for the labels; or several columns, in which a blank is "not rated".
     threshold, filter : they turn confidences into labels. `threshold` cuts any other ratings too.
     sample, seed : how many posts to draw, if not all.
+    exclude : files of test posts. Those posts and their repeats are left out before the draw.
     """
 
     paths: Sequence[Path]
@@ -43,14 +45,18 @@ class TrainingFiles:
     filter: Filter | str | None = None
     sample: int | None = None
     seed: int = 0
+    exclude: Sequence[Path] = ()
 
     def read(self, rare_allowed: bool = False) -> tuple["pd.Series[str]", pd.DataFrame, list[Any]]:
         """Return the posts, their labels, and each file's name, rows and checksum.
 
-        A label that looks like a slip is refused, and so is a very rare one unless `rare_allowed`.
+        A label that looks like a typo is refused, and so is a very rare one unless `rare_allowed`.
         """
         if not self.paths:
             raise InputError("Give at least one file of labelled posts.")
+        tests = [
+            read_posts(p, text_column=self.text_column, labels="ignored") for p in self.exclude
+        ]
         several = len(self._columns) > 1
         read = list(map(self._read_columns if several else self._read_labels, self.paths))
         if (self.threshold is not None or self.filter is not None) and not any(c for _, c in read):
@@ -70,7 +76,9 @@ class TrainingFiles:
             for path, posts in zip(self.paths, files, strict=True)
         ]
         posts = pd.concat(files, keys=list(map(str, self.paths)))
-        if self.sample is not None and len(files) > 1:
+        if tests:
+            posts = self._without(posts, tests)
+        if self.sample is not None and not self._draws_while_reading:
             posts = draw([posts], self.sample, self.seed)
         labels = posts[keys].set_axis(self._columns if several else keys, axis=1)
         for name in labels:
@@ -82,8 +90,23 @@ class TrainingFiles:
         given = self.label_column or ()
         return [given] if isinstance(given, str) else list(dict.fromkeys(given))
 
+    @property
+    def _draws_while_reading(self) -> bool:
+        return len(self.paths) == 1 and not self.exclude
+
+    def _without(self, posts: pd.DataFrame, tests: list[pd.DataFrame]) -> pd.DataFrame:
+        # By text alone, since the ids of unrelated files can be equal by chance.
+        found, names = held_out(posts[["text"]], tests), " or ".join(map(str, self.exclude))
+        if found.all():
+            raise InputError(f"Every training post is also in {names}. Train on other posts.")
+        logger.info(
+            f"Left out {found.sum():,} of {len(posts):,} training posts, which are in {names} or "
+            "repeat a post there."
+        )
+        return posts[~found]
+
     def _read(self, path: Path, **options: Any) -> pd.DataFrame:
-        sample = self.sample if len(self.paths) == 1 else None
+        sample = self.sample if self._draws_while_reading else None
         return read_posts(
             path, text_column=self.text_column, sample=sample, seed=self.seed, **options
         )

@@ -72,6 +72,7 @@ def test_confidences_are_cut_and_join_labelled_posts(invoke):
         (["--language=klingon"], {"one": table("text,label", "a", "b")}, "two-letter"),
         ([], {"one": table("text,rating", 0.2, 1)}, "ratings and not classes"),
         (["--output=other.csv"], {"one": table("text,label", "a", "b")}, "name for a table"),
+        (["--exclude=one.csv"], {"one": table("text,label", "a", "b")}, "Every training post"),
         (["--output=one.csv"], {"one": table("text,label", "a", "b")}, "also an input"),
     ],
 )
@@ -80,6 +81,20 @@ def test_a_mistake_gets_one_message_and_no_model(invoke, tmp_path, options, file
     assert result.exit_code == 2
     assert message in result.stderr
     assert not (tmp_path / "m").exists()
+
+
+def test_excluded_posts_and_their_repeats_are_left_out_and_counted(invoke, tmp_path):
+    rows = table("text,label", "a", "b") + "\nZorb quux,a\n@jo zorb quux!,a\nzorb too,a\n???,b"
+    numbered = "\n".join(f"{n + 70 if n else 'id'},{row}" for n, row in enumerate(rows.split("\n")))
+    (tmp_path / "x.tsv").write_text("id\ttweet\n71\tzorb QUUX\n72\tunseen\n")
+    (tmp_path / "y.txt").write_text("???\n")
+    result = invoke("--exclude=x.tsv", "--exclude=y.txt", one=numbered)
+    assert "Left out 3 of 14 training posts" in result.stderr
+    assert json.loads(result.stdout)[0]["count"] == 11
+    model = offenseval.load("m")
+    assert "quux" not in model.tokeniser.lexicon.words
+    assert model.card["recipe"]["exclude"] == "x.tsv, y.txt"
+    assert json.loads(invoke("one.csv", "--exclude=x.tsv", "--sample=11").stdout)[0]["count"] == 11
 
 
 def test_a_file_that_is_not_a_model_is_not_written_over(invoke, tmp_path):
