@@ -52,7 +52,7 @@ class BaseScores(FeatureGroup):
         self.model = model
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The model is no plain value, so `_export` stands for it."""
+        """Return none: the model is not a JSON value, so `_export` identifies it."""
         return {}
 
     def _transform(self, texts: list[str]) -> Matrix:
@@ -63,7 +63,7 @@ class BaseScores(FeatureGroup):
         return (f"score {number}" for number in range(len(self.model.heads[0].bias)))
 
     def _export(self) -> Arrays:
-        """The cache of features knows a group by its arrays."""
+        """Return the model's arrays, from which the cache of features makes its key."""
         model = self.model
         header, arrays = take_apart(
             Contents(model.tokeniser, model.scorers, model.heads, model.allow)
@@ -87,6 +87,12 @@ def matched(base: Model, target: Target, positive: Any) -> tuple[Model, Target] 
     keys, known = list(map(label_key, labels)), list(map(label_key, head.labels.tolist()))
     if set(keys) <= set(known):
         places = [known.index(key) for key in keys]
+        kept = None if head.positive is None else known[head.positive]
+        if kept and positive is not None and label_key(positive) != kept:
+            raise InputError(
+                f"The base model's positive label is {head.labels[head.positive]}, and an adapted "
+                "model keeps it. Leave --positive out."
+            )
     elif head.positive is not None and len(labels) <= 2:
         if positive is not None:
             signs = [1 if key == label_key(positive) else -1 for key in keys]
@@ -186,7 +192,7 @@ def _held_out(corrector: Corrector, target: Target, trainer: Trainer) -> tuple[I
 def _rescaled(base: Model, refitted: Model) -> Model:
     """Return the base with a main head that scores as `refitted` does."""
     main, own = base.heads[0], refitted.heads[0]
-    coef, others = _parted(refitted, main.start)
+    coef, others = _base_and_own(refitted, main.start)
     derived = Derived(coef - np.eye(len(coef)), own.bias, 0, main.start)
     return replace(base, scorers=(*base.scorers, derived, *others)).with_head(offsets=own.offsets)
 
@@ -194,7 +200,7 @@ def _rescaled(base: Model, refitted: Model) -> Model:
 def built_on(base: Model, own: Model) -> Model:
     """Return a model with new heads, which use the base's score. Its own stay, hidden."""
     main, width = base.heads[0], max(head.columns.stop for head in base.heads)
-    coef, others = _parted(own, width)
+    coef, others = _base_and_own(own, width)
     derived = Derived(coef, np.zeros(coef.shape[1]), width - main.start, main.start)
     heads: list[Head] = [replace(head, start=head.start + width) for head in own.heads]
     heads += [
@@ -206,7 +212,7 @@ def built_on(base: Model, own: Model) -> Model:
     return replace(base, scorers=(*base.scorers, derived, *others), heads=tuple(heads))
 
 
-def _parted(model: Model, start: int) -> tuple[Floats, list[Any]]:
+def _base_and_own(model: Model, start: int) -> tuple[Floats, list[Any]]:
     """Return a model's weights of the base's logits, and its other scorers moved by `start`."""
     weights, others = [], list[Any]()
     for scorer in model.scorers:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ import offenseval
 from offenseval import InputError, OffenseClassifier
 from offenseval.data.posts import read_posts
 from offenseval.data.sources import SAMPLE_FOLDER
+from offenseval.model.context import Context
 
 QUICK = {"groups": ["words", "chars"], "base": "english", "C": 1.0, "balanced": False, "folds": 2}
 PLAIN = ["fuck you", "have a nice day", "you absolute m0r0n"]
@@ -83,6 +86,62 @@ def test_other_classes_are_built_on_the_bases_score(posts, tmp_path):
     model = stored(OffenseClassifier(**QUICK).fit(own["text"], labels), tmp_path)
     assert model.predict(["wanker wanker", "thank you"]).tolist() == ["high", "low"]
     shares_add_up(model, "you wanker")
+
+
+@pytest.fixture(scope="module")
+def layered(tmp_path_factory):
+    """The path of a base with a random network behind a gate, and with an attribute."""
+    posts = read_posts(SAMPLE_FOLDER / "training.tsv").tail(250)
+    labels = {"label": posts["label"], "you": posts["text"].str.contains("you").astype(int)}
+    own = OffenseClassifier(**QUICK | {"base": None}).fit(
+        posts["text"], posts.assign(**labels)[[*labels]]
+    )
+    model, rng = own.model_.with_head("you", attribute=True), np.random.default_rng(0)
+    shapes = {"near": (24, 32), "far": (96, 32), "hidden": (32, 32), "outputs": (32, 2)}
+    context = Context(
+        model.tokeniser,
+        rng.integers(-127, 127, (len(model.tokeniser.lexicon) + 1, 7), np.int8),
+        {name: rng.integers(-1000, 1000, shape, np.int16) for name, shape in shapes.items()},
+        shifts=np.array([8, 12, 12, 11], np.int16),
+        fading=np.full(32, 20_000, np.int16),
+        score_scale=5.0,
+        gate=float(np.median(model.logits(posts["text"])["label"])),
+        table_shares=np.array([0.8, 0.8]),
+        scales=np.array([0.0005, 0.0005]),
+    )
+    path = tmp_path_factory.mktemp("base") / "layered.model"
+    replace(model, scorers=(*model.scorers, context)).save(path)
+    return str(path)
+
+
+@pytest.mark.parametrize("kind", ["corrections", "sample"])
+def test_a_base_keeps_its_network_and_its_attributes_stay_under_the_label(
+    posts, layered, kind, tmp_path
+):
+    base, marked = offenseval.load(layered), np.arange(300) % 5 == 0
+    texts = (posts["text"].head(300) + np.where(marked, " zorb", "")).tolist()
+    labels = np.where(marked, "OFF", base.predict(texts))
+    settings = QUICK | {"base": layered, "corrections": kind == "corrections"}
+    model = stored(OffenseClassifier(**settings).fit(texts, labels), tmp_path)
+    assert model.card["recipe"]["adaptation"] == kind
+    assert np.mean(model.predict(texts) == labels) > 0.95
+
+    old, new = base.over(model.tokeniser).logits(texts), model.logits(texts)
+    assert np.any(new["label"] != model.fast.logits(texts)["label"])
+    assert np.all(new["you"] <= new["label"] + 1e-9)
+    free = (old["you"] < old["label"] - 1e-6) & (new["you"] < new["label"] - 1e-6)
+    assert 0 < free.sum() < len(texts)
+    np.testing.assert_allclose(new["you"][free], old["you"][free], atol=1e-4)
+    np.testing.assert_allclose(model.logits(texts, ["you"])["you"], new["you"])
+    for text in texts[:10]:
+        shares_add_up(model, text)
+        found = model.explain(text, "you")
+        assert found.bias + sum(share.share for share in found.shares) == pytest.approx(found.score)
+
+
+def test_the_bases_positive_label_cannot_be_changed():
+    with pytest.raises(InputError, match="keeps it"):
+        OffenseClassifier(**QUICK, positive="NOT").fit(["you idiot", "thank you"], ["OFF", "NOT"])
 
 
 def test_labels_whose_meaning_is_unclear_must_be_explained():
