@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -18,6 +17,7 @@ from offenseval.model.network import (
     states_for,
 )
 from offenseval.model.scorer import Arrays, Floats, Indices, Reading, numbers, require
+from offenseval_features.forks import cached_property
 from offenseval_features.text.compiling import INTERPRETED_WORK
 from offenseval_features.text.tokeniser import Tokeniser
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from offenseval.model.scorer import Floats, Indices, numbers, require
+from offenseval_features.forks import cached_property
 
 MAIN = "label"  # the name of a model's only head
 NOT_APPLICABLE = -1  # in place of a label's number

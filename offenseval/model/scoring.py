@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +19,7 @@ from offenseval.model.scorer import Floats, Indices, Scorer
 from offenseval.model.table import Table
 from offenseval.model.word_lists import knowing, merged
 from offenseval_features.exceptions import InputError
+from offenseval_features.forks import cached_property
 from offenseval_features.text.posts import as_texts, listed
 from offenseval_features.text.tokeniser import Tokeniser
 from offenseval_features.workers import distribute
@@ -102,7 +103,7 @@ class Model:
         return str(self.card["recipe"]["language"])
 
     @cached_property
-    def fast(self) -> Self:
+    def fast(self) -> "Model":
         """This model without its context network."""
         return replace(self, scorers=tuple(s for s in self.scorers if not isinstance(s, Context)))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from offenseval.model.scorer import Arrays, Floats, Indices, Reading, numbers, require
 from offenseval.model.table_sums import MAX_NGRAMS, NO_PASSAGE, TERMS, Indexed, add_up
+from offenseval_features.forks import cached_property
 from offenseval_features.text.keys import (
     MAX_VALUE,
     Strings,

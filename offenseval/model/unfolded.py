@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from offenseval.model.scorer import Arrays, Floats, Indices, Reading, numbers
 from offenseval_features.exceptions import InputError
+from offenseval_features.forks import cached_property
 from offenseval_features.text.scan import CUT, SIZE
 from offenseval_features.text.tokeniser import Tokeniser
 

@@ -100,10 +100,10 @@ def test_no_jobs_is_refused():
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform cannot fork")
-def test_threads_need_no_library_and_work_in_a_fork_and_after_the_main_thread():
+def test_threads_need_no_joblib_and_work_in_a_fork_and_after_the_main_thread():
     code = """
 import os, sys, threading, numpy
-sys.modules.update(joblib=None, loky=None, threadpoolctl=None)
+sys.modules.update(joblib=None, loky=None)
 from offenseval_features.workers import distribute, using
 
 def total():

@@ -16,7 +16,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from offenseval_features.text.forks import no_fork
+from offenseval_features.forks import no_fork
 from offenseval_features.text.steps import STEPS, TWINS
 
 Buffer: TypeAlias = Any  # a numpy array when compiled, and a memoryview of it when interpreted

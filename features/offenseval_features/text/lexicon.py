@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from offenseval_features.forks import cached_property
 from offenseval_features.text.characters import CODE, LETTER, READING_SHIFT, TABLE_SIZE
 from offenseval_features.text.compiling import KEY_MASK, multiply_add
 from offenseval_features.text.keys import (

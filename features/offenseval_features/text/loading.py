@@ -13,8 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from offenseval_features.forks import no_fork
 from offenseval_features.text import compiler
-from offenseval_features.text.forks import no_fork
 from offenseval_features.text.steps import Function, fingerprint
 
 CHILD = (

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from offenseval_features.forks import cached_property
 from offenseval_features.text.buffers import Reader, workspace
 from offenseval_features.text.characters import (
     character_table,
@@ -119,7 +120,7 @@ class Tokeniser:
         """Drop the rare words that are everyday ones misspelt or run together.
 
         A wide vocabulary holds many, and only an unknown word is respelt. A compound of two
-        weighty words stays, since its meaning may be its own, as with "foolproof".
+        content words stays, since its meaning may be its own, as with "foolproof".
         """
         lexicon = self.lexicon
         is_rare = lexicon.costs > RARE_COST * COST_STEPS
@@ -136,7 +137,7 @@ class Tokeniser:
             word, first = words[row], parts.words[ids[0]]
             phrase = common.cheaper(numbers[ids], FUNCTION_WORD_COST).any()
             # With a letter added, a word is too often another real one, as "asus" is.
-            # So it is with a letter dropped, which the kernel weighs when it meets the word.
+            # The same holds for a dropped letter, which `respell_rare` judges within each post.
             misspelt = word[0] == first[0] and set(word) == set(first) and len(word) >= len(first)
             kept[rare[row]] = not (misspelt if len(ids) == 1 else phrase or len(ids) > 2)
         return lexicon.only(kept)

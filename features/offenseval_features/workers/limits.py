@@ -1,4 +1,4 @@
-"""Count the cores at hand, and limit the threads of numerical libraries."""
+"""Count the available cores, and limit the threads of numerical libraries."""
 
 import math
 import os
@@ -9,6 +9,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
+
+from offenseval_features.forks import no_fork
 
 # What BLAS, OpenMP (and so torch and LightGBM) and Arrow read as they load.
 THREAD_VARIABLES = (
@@ -86,8 +88,7 @@ def _limit_pools(stack: ExitStack, threads: int, kinds: tuple[str, ...]) -> None
 @lru_cache(1)
 def _loaded_pools(modules: int) -> Any:
     """The search takes milliseconds, and only a new import can change what it finds."""
-    try:
+    with no_fork:  # both the import and the search hold locks
         from threadpoolctl import ThreadpoolController
-    except ImportError:  # an install that only scores
-        return []
-    return ThreadpoolController().lib_controllers
+
+        return ThreadpoolController().lib_controllers

@@ -106,3 +106,27 @@ def test_nothing_is_left_to_compile_after_warming_up(monkeypatch):
         listed = offenseval.load().adjusted(deny=["nice", "zzyzx"])
         for score in (offenseval.classify, offenseval.analyze, offenseval.mask, listed.predict):
             assert len(score(posts)) == len(posts)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
+def test_a_fork_is_safe_while_another_thread_builds_a_models_indexes(run):
+    code = """
+import faulthandler, offenseval
+from offenseval.model import table
+compiling.INTERPRETED_WORK, build, building = 10**9, table.build_index, threading.Event()
+
+def stall(*_):
+    building.set()
+    time.sleep(1000)
+
+model, table.build_index = offenseval.load(), stall
+threading.Thread(target=model.predict, args=[["hi"]], daemon=True).start()
+building.wait()
+if (child := os.fork()) == 0:
+    faulthandler.dump_traceback_later(60, exit=True)
+    table.build_index = build
+    print(*model.predict(["you idiot"]), flush=True)
+    os._exit(0)
+os.waitpid(child, 0)
+"""
+    assert run(code) == ["OFF"]
