@@ -1,4 +1,4 @@
-"""What every feature group has in common."""
+"""`FeatureGroup`, the base class of all feature groups. The groups themselves are in `groups`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping

@@ -79,7 +79,7 @@ def _extract(
         wanted = np.isin(np.arange(len(texts)) // CHUNK_POSTS * CHUNK_POSTS, starts)
         parse_ahead(texts.take(np.flatnonzero(wanted)), language)
     slices = (texts[start : start + CHUNK_POSTS] for start in starts)
-    # The parses go along, as a worker's cache does not have them.
+    # Send the parses with the posts, since a worker's cache does not have them.
     parts = ((own, parse(own, language) if language else None) for own in slices)
     if len(starts) == 1 and (len(texts) < LOCAL_POSTS or not on_cluster()):
         return map(extractor, parts)

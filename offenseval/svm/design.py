@@ -67,7 +67,7 @@ class Basis:
 
     @classmethod
     def of(cls, group: WordGroup, counts: str, words: list[str]) -> "Basis":
-        """Compute the features of `words`, so few at a time that the work takes little memory."""
+        """Compute the features of `words`, a batch at a time to save memory."""
         rows, blocks = [], []
         for start in range(0, max(1, len(words)), WORDS_AT_ONCE):
             present, features = group.usable_features(words[start : start + WORDS_AT_ONCE])
@@ -147,9 +147,7 @@ class Design:
         sources = {basis.counts for basis in bases.values()}
         direct = [name for name in names if name in self.chunks[0].direct]
 
-        def add_up(
-            run: list[tuple[slice, FeatureChunk]],
-        ) -> tuple[Sums, Sums]:
+        def add_up(run: list[tuple[slice, FeatureChunk]]) -> tuple[Sums, Sums]:
             by_word: Sums = {source: np.zeros(len(self.words[source])) for source in sources}
             by_column: Sums = {name: np.zeros(self.widths[name]) for name in direct}
             for span, chunk in run:

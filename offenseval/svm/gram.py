@@ -13,7 +13,7 @@ from offenseval_features.workers import distribute
 ROWS_AT_ONCE = 4_096
 # Sums of float32 products are a little off, and this much on the diagonal keeps them definite.
 JITTER = 1e-6
-EXACT_ROWS = 100_000  # of more, a sample serves
+EXACT_ROWS = 100_000  # with more rows, the matrix is estimated from a sample
 ROWS_A_COLUMN = 60  # in the sample; each step of conjugate gradients then gains a factor of five
 FEWEST_ROWS = 20_000
 
@@ -70,9 +70,7 @@ class Gram:
             if first < stop:
                 self._fill(dense[first:stop], chunk, rows[first:stop] - span.start)
         dense *= roots[:, None]
-        product: Floats = (
-            dense.T @ dense
-        )  # numpy releases the interpreter's lock here; scipy does not
+        product: Floats = dense.T @ dense  # unlike scipy's BLAS, this releases the GIL
         return product
 
     def _fill(self, dense: Floats, chunk: FeatureChunk, rows: Indices) -> None:

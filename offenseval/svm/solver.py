@@ -25,7 +25,7 @@ from offenseval_features.workers import one_blas_thread
 NARROW_COLUMNS = 2_500
 TOLERANCE = 1e-7  # stop when a step gains less than this share of the objective
 MAX_STEPS = 200
-MAX_DRIFT = 0.02  # an older factor serves until the margin's rows have changed by this share
+MAX_DRIFT = 0.02  # a factorisation is reused until this share of the margin's rows changes
 CG_TOLERANCE = 0.1
 MAX_CG_STEPS = 250
 DIAGONAL_SHARE = 0.1  # of the wide groups' diagonal in the preconditioner
@@ -104,9 +104,7 @@ class Solver:
             raise InputError(f"Training needs two classes or more, and got {classes.tolist()}.")
         names = [name for name in self.design.widths if groups is None or name in groups]
         problem = _Problem(self.design, names, C, row_weights, scales or {})
-        with (
-            one_blas_thread
-        ):  # our own threads divide the rows, so that any number gives one result
+        with one_blas_thread:  # so that the result is the same on any number of cores
             solutions = [
                 problem.solve(
                     labels == label, self._warm_starts.setdefault(at, _WarmStart()), tolerance

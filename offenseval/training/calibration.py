@@ -16,7 +16,7 @@ from offenseval.model.table_sums import NO_PASSAGE
 PRIOR = np.array([3.0, 0.0, 0.0, 0.0])
 PRIOR_PRECISION = np.array([0.2, 2.0, 2.0, 0.01])
 MIN_SLOPE = 0.05
-HANDICAPS = (NO_PASSAGE, 0.6, 0.4, 0.2)  # in units of the SVM's margin
+HANDICAPS = (NO_PASSAGE, 0.6, 0.4, 0.2)  # to take from a passage's score, in SVM margins
 ODDS_MULTIPLES = np.linspace(-0.3, 1.3, 33)  # thresholds to try, times the classes' log-odds
 SMOOTHING = np.array([1, 2, 3, 4, 3, 2, 1]) / 16
 

@@ -29,7 +29,7 @@ RARE_COST = 13.0  # the cost at which that has halved
 STEEPNESS = 1.5  # for commoner words, it falls with this power of their frequency
 PAIR_AFFINITY = 3.0  # nats by which a used pair is taken to be commoner than chance
 MARGIN = 0.5  # by which each post is to be on the right side, in log-odds
-MAX_PULL = 1.0  # past this shortfall the loss is linear, so that a hopeless post drags little
+MAX_PULL = 1.0  # past this shortfall the loss is linear, so that one outlier changes little
 MAX_STEPS = 200
 NORM = NORMS["root"]
 

@@ -1,4 +1,4 @@
-"""Find the labels in training files that are slips of the hand, or too rare to learn."""
+"""Find the labels in training files that are typos, or too rare to learn."""
 
 import logging
 import re

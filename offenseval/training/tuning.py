@@ -16,7 +16,7 @@ C_STEP = 2.5
 MAX_C_STEPS = 4
 TOLERANCE = 3e-3  # of the fits that only compare settings
 LOSS_WEIGHT = 0.5  # macro-F1 moves by chance between close settings, and log loss steadies it
-TUNING_POSTS = 200_000  # of more, a sample chooses the settings
+TUNING_POSTS = 200_000  # with more posts, a sample of this size chooses the settings
 WEAK_POSTS = 1_000_000  # the same for untrusted rows, whose number bears on the best settings
 FEWEST_OF_A_CLASS = 50  # in that sample
 AMPLE_POSTS = 100_000  # a fifth of so many is enough to score and calibrate on
@@ -30,7 +30,7 @@ class Validation:
     calibration: Calibration
     rows: Indices
     predicted: Indices
-    merit: float
+    merit: float  # macro-F1 less a share of the log loss
 
 
 def tuning_sample(
@@ -50,7 +50,7 @@ def tuning_sample(
 
 
 def confirming_folds(folds: NDArray[np.int32], scored: NDArray[np.bool_]) -> NDArray[np.int32]:
-    """Return the folds that score and calibrate a fit on all rows. Of many posts, one is enough."""
+    """Return the folds that score and calibrate a fit on all rows. Many posts need just one."""
     if scored.sum() < AMPLE_POSTS:
         return folds
     return np.where((folds >= 0) & (folds <= folds.max() // 5), np.int32(0), np.int32(-1))
@@ -65,7 +65,7 @@ def tune(
     C: float | None,
     balanced: bool | None,
 ) -> Validation:
-    """Walk C up or down while that helps, then try balanced classes. Given settings are kept."""
+    """Raise or lower C while that helps, then try balanced classes. Given settings are kept."""
     usable = np.unique(folds[folds >= 0]).tolist()
     # A fold may leave a single class to learn from. The others alone would give a false score.
     if any(len(np.unique(fitter.codes[(folds != fold) & (weights > 0)])) < 2 for fold in usable):

@@ -175,7 +175,7 @@ def _look_alikes() -> dict[str, str]:
 
 
 def is_valid(table: Integers) -> bool:
-    """Check that a stored table leads nowhere outside itself."""
+    """Check that no entry of a stored table points outside the table."""
     several = table[table & SEVERAL != 0]
     counts = several >> READING_SHIFT & CODE
     return bool(

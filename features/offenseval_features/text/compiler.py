@@ -1,4 +1,4 @@
-"""Compile a kernel with numba, as a rule in a process of its own, and keep the machine code.
+"""Compile a kernel with numba, usually in a child process, and keep the machine code.
 
 numba's own cache will not do. It cannot be read without being writable, as in an image that runs
 as another user than built it, and it overlooks changes in the steps that a kernel calls.

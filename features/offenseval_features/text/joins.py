@@ -68,7 +68,7 @@ def mark_joins(text: Buffer, pieces: Buffer, total: int, guesses: Guesses) -> No
         gap = pieces[piece + 1, START] - pieces[piece, END]
         likely = (gap <= 1) & (both > SPLIT + LEAST_COST)
         key = _joined_key(pieces[piece, KEY], pieces, piece + 1, guesses)
-        begins = may_begin_word(key * likely, guesses)  # the key 0 is always at hand
+        begins = may_begin_word(key * likely, guesses)  # the slot of key 0 is always in cache
         marked = text[pieces[piece, END] & INDEX] > SPACE
         possible = (letters | (likely & (begins | marked))) & _adjacent(pieces, piece, 3)
         pieces[piece, FLAGS] |= MAY_JOIN * possible

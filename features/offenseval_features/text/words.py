@@ -19,11 +19,6 @@ def split_words(texts: Sequence[str], language: str = "en") -> list[list[str]]:
     return plain_tokeniser(language).read(texts).lists()
 
 
-def plain_words(text: str, language: str = "en") -> list[str]:
-    """Return one post's words, as `split_words` does."""
-    return split_words([text], language)[0]
-
-
 def comparison_keys(texts: Sequence[str]) -> Integers:
     """Return keys that are equal for posts that differ only in case, punctuation, handles or links.
 

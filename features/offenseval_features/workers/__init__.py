@@ -1,7 +1,7 @@
 """Hand out parallel work: to threads, to processes or to a cluster.
 
 Work that was handed out gets its share of `jobs()`, so nested work starts no more threads than
-there are cores. Threads need only the standard library.
+there are cores.
 """
 
 import os
@@ -31,7 +31,7 @@ __all__ = ["distribute", "jobs", "on_cluster", "one_blas_thread", "using"]
 T = TypeVar("T")
 R = TypeVar("R")
 
-AHEAD = 2  # parts a core that are handed out before the first result is needed
+AHEAD = 2  # parts that are queued for each core
 IDLE_SECONDS = 300  # for which a worker process keeps what it has loaded, such as spaCy
 
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
@@ -40,7 +40,7 @@ _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default
 
 
 def jobs() -> int:
-    """Return the number of cores that work may use here: all at hand, unless `using` says fewer."""
+    """Return the number of cores that work may use here: all, unless `using` sets a limit."""
     return _jobs.get() or cores_at_hand()
 
 
@@ -81,7 +81,7 @@ def using(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Non
 def distribute(
     work: Callable[[T], R], parts: Iterable[T], threads: bool = False, local: bool = False
 ) -> Iterator[R]:
-    """Yield `work(part)` for each part, in order. Only a few parts a core are in hand at once.
+    """Yield `work(part)` for each part, in order. Only a few parts for each core are queued.
 
     Parameters
     ----------
@@ -90,7 +90,7 @@ def distribute(
         keeps its own threads, so a caller that owns the process may add `one_blas_thread`.
     local : stay on this machine, even where `using` names a cluster.
     """
-    # No signal stops a thread, so after Ctrl-C long work ends when it next hands something out.
+    # Ctrl-C cannot interrupt a thread, so long work in one stops at its next call of this.
     if (abandoned := _abandoned.get()) and abandoned.is_set():
         raise CancelledError
     if not local and (cluster := _cluster.get()):
@@ -156,7 +156,7 @@ def _in_order(
     workers: int,
     result: Callable[[Future[R], Callable[[], Future[R]]], R] = lambda task, _: task.result(),
 ) -> Iterator[R]:
-    """`result` waits for a task, and is given the means to submit it again."""
+    """Yield results in order. `result(task, resubmit)` waits for one, and may run it again."""
     pending: deque[tuple[Future[R], Callable[[], Future[R]]]] = deque()
     try:
         for part in parts:

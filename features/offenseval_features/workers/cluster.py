@@ -108,7 +108,7 @@ class Cluster:
         return task
 
     def _require_this_code(self, workers: set[str]) -> None:
-        """Other code would give other features, with no error."""
+        """Refuse a worker with other source code, which would silently compute other features."""
         if not workers:
             return
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import offenseval
 from offenseval_features.text.scan import END, START
-from offenseval_features.text.words import plain_words
+from offenseval_features.text.words import split_words
 
 FRAGMENTS = [
     *"<>[]/&#;:|*~_`=\"' \n§\x03\x1b!-^@.", "<b>", "</b>", "[i]", "[/i]", "<a href=", "&amp;",
@@ -105,7 +105,7 @@ def test_text_that_looks_like_markup_keeps_its_words(tokeniser, text, words):
     "text", ["Samsung A55", "galaxy a55", "the A55 is closed", "part no. 5H17", "SM-A55", "a55e7d1"]
 )
 def test_a_code_is_not_respelt(tokeniser, text):
-    assert read(tokeniser, text).split() == plain_words(text)
+    assert read(tokeniser, text).split() == split_words([text])[0]
 
 
 @pytest.mark.parametrize("text", ["kiss my a55", "you are an A55", "DUMB A55"])

@@ -13,7 +13,7 @@ from offenseval_features.disguise import KINDS, PHRASE_KINDS
 from offenseval_features.exceptions import InputError
 from offenseval_features.text.scan import END, START
 from offenseval_features.text.tokeniser import Tokeniser
-from offenseval_features.text.words import comparison_keys, plain_words
+from offenseval_features.text.words import comparison_keys, split_words
 
 CORPUS = (
     [
@@ -29,6 +29,10 @@ CORPUS = (
 )
 TRICKY = st.text("ab iu*@#!$1'.:/&;_-(ßﬃİ\u200b\u0301\n😀字Aw\U000e0041\U00020000", max_size=60)
 POSTS = st.lists(TRICKY | st.text(max_size=40), max_size=5)
+
+
+def plain_words(text, language="en"):
+    return split_words([text], language)[0]
 
 
 @pytest.fixture(scope="module")
@@ -150,7 +154,7 @@ def test_repeats_are_found_whatever_their_case_punctuation_and_handles():
 
 def test_a_few_posts_need_neither_scikit_learn_nor_numba():
     code = (
-        "import sys; from offenseval_features.text.words import plain_words; plain_words('a b');"
+        "import sys; from offenseval_features.text.words import split_words; split_words(['a']);"
         "assert not {'sklearn', 'numba', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
