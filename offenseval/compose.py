@@ -80,8 +80,8 @@ def run(
 def main(form: str, **arguments: Any) -> None:
     """List each word's nearest known words: Table 6 of Mishra et al. (2018).
 
-    A word that the vectors lack gets a vector composed from its characters. The composer is
-    trained on first use, and cached.
+    A word that the vectors lack gets a vector composed from its characters. The default
+    composer comes with the package, and any other is trained on first use and cached.
     """
     from offenseval.report.terminal import show
 

@@ -1,7 +1,7 @@
 """`offenseval ablate --task A` as a plain spaCy and scikit-learn script, to time it against.
 
 It is given the same posts and the memory-mapped vectors, parses once, computes each block once and
-scales it. It has no composer row.
+scales it. It has no row for the composer or for context.
 """
 
 import re

@@ -1,12 +1,14 @@
 """The speed of parsing, sweeps, ablations and the groups, each beside its plain equivalent."""
 
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -29,16 +31,18 @@ def python(*arguments, **environment):
     """Return the seconds that a new process takes."""
     command = [sys.executable, *map(str, arguments)]
     options = {"env": os.environ | environment, "stdout": sys.stderr, "check": True}
-    return timed(lambda: subprocess.run(command, **options))[0]
+    before = sum(os.times()[2:4])
+    seconds = timed(lambda: subprocess.run(command, **options))[0]
+    print(f"{seconds:.1f} s, and {sum(os.times()[2:4]) - before:.1f} s of CPU", file=sys.stderr)
+    return seconds
 
 
 @contextmanager
-def empty_parse_cache():
-    """Yield a cache that has everything of the usual one but the parses."""
+def empty_cache():
+    """Yield the environment of a cache that has the downloads, and nothing computed."""
     with TemporaryDirectory(dir=WORK) as folder:
-        for section in cache_folder().iterdir():
-            if section.name != "parses":
-                Path(folder, section.name).symlink_to(section)
+        for section in ("vectors", "pipelines"):
+            Path(folder, section).symlink_to(cache_folder(section))
         yield {"OFFENSEVAL_CACHE": folder}
 
 
@@ -51,19 +55,23 @@ def parsing(data):
         f"{read}import spacy; from offenseval_features.parsing.pretrained import pipeline_folder\n"
         "for doc in spacy.load(pipeline_folder()).pipe(texts): pass",
     )
-    with empty_parse_cache() as cache:
+    with empty_cache() as cache:
         code = f"{read}from offenseval_features.parsing.parse_cache import parse; parse(texts)"
         yield "parsing SOLID A", plain, python("-c", code, **cache)
 
 
 def ablation(data):
-    """Both sides have their pretrained parts at hand, the composer among them."""
+    """Whole processes. Both sides have the downloads, and only ours has the last two rows."""
     command = ("-m", "offenseval.ablate", "--task", "A", "--data", data)
-    python(*command, "--groups", "embeddings,words,composer")
+    python("-m", "offenseval.fetch", "parser", "glove", "word2vec")
     plain = python(Path(__file__).with_name("plain_ablation.py"), data)
-    with empty_parse_cache() as cache:
-        for state in ("empty", "full"):
-            yield f"ablate --task A, {state} parse cache", plain, python(*command, **cache)
+    with empty_cache() as first, empty_cache() as second:
+        kernels = {"NUMBA_CACHE_DIR": first["OFFENSEVAL_CACHE"] + "/kernels"}
+        yield "ablate, empty cache, nothing compiled", plain, python(*command, **first, **kernels)
+        yield "ablate, empty cache", plain, python(*command, **second, **kernels)
+        yield "ablate, full cache", plain, python(*command, **second, **kernels)
+        shutil.rmtree(Path(second["OFFENSEVAL_CACHE"], "fits"))
+        yield "ablate, parses alone cached", plain, python(*command, **second, **kernels)
 
 
 def sweep(data, task, paper=False):
@@ -78,7 +86,8 @@ def sweep(data, task, paper=False):
     training = options.training(task)
     posts, plans = training.posts, plan_sweep(task, "average")
     features = TrainingFeatures(options.make_groups(PAPER_GROUPS, training), posts, task)
-    ours, fits = timed(lambda: fit_sweeps(features, [distinct_plans(posts, task, plans)]))
+    with empty_cache() as cache, patch.dict(os.environ, cache):  # which would keep the fits
+        ours, fits = timed(lambda: fit_sweeps(features, [distinct_plans(posts, task, plans)]))
     matrix, seconds, same = features.design.matrix(), [], []
     for plan in (FitPlan(threshold=threshold) for threshold in TIMED_THRESHOLDS):
         reference = LinearSVC(dual=False)

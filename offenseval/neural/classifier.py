@@ -23,10 +23,11 @@ from offenseval.neural.text import content_words  # noqa: E402
 class NeuralClassifier(ClassifierMixin, TextEstimator):
     """A method of Mishra et al. (2018), from texts to labels.
 
-    Args:
-        method: A name in `offenseval.neural.methods.METHODS`.
-        settings: The vectors, sizes and seed. By default, `Settings()`.
-        trees: LightGBM's settings. By default, a grid search finds them in the training set.
+    Parameters
+    ----------
+    method : a name in `offenseval.neural.methods.METHODS`.
+    settings : the vectors, sizes and seed. By default, `Settings()`.
+    trees : LightGBM's settings. By default, a grid search finds them in the training set.
     """
 
     def __init__(

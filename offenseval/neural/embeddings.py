@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from offenseval_features.composer.alphabet import PAPER_ALPHABET, alphabet_size, spell
+from offenseval_features.composer.alphabet import PAPER_ALPHABET, alphabet_size
 from offenseval_features.composer.devices import device
-from offenseval_features.composer.networks import LstmReader, one_hot
+from offenseval_features.composer.networks import LstmReader, one_hot, spell
 from offenseval_features.vectors.store import VectorStore
 
 RANDOM_RANGE = 0.05  # of the words that the vectors lack, and of the OOV token

@@ -16,6 +16,7 @@ from offenseval.study.holdout import Holdout, Outcome, choose_holdout, try_group
 from offenseval.study.options import StudyOptions
 from offenseval.study.record import diagnose, record_settings
 from offenseval.study.seeds import describe_seeds, further_seeds, with_spread
+from offenseval_features.composer.known import is_shipped
 from offenseval_features.exceptions import MissingExtraError, require_extra
 
 COLUMNS = (
@@ -71,7 +72,7 @@ def ablate(
     others = further_seeds(options.seed, seeds, options.is_random or not holdout.development)
     defaults = options.default_groups(holdout.training)
     plan = plan_ablation(named, base, defaults)
-    left_out = _left_out(plan.further, holdout)
+    left_out = _left_out(plan.further, options, holdout)
 
     first = _Run.of(options, holdout, plan, left_out)
     tables = [first.table(defaults)]
@@ -87,10 +88,10 @@ def ablate(
     return table
 
 
-def _left_out(further: Groups, holdout: Holdout) -> dict[str, str]:
+def _left_out(further: Groups, options: StudyOptions, holdout: Holdout) -> dict[str, str]:
     """Return the default rows that get no score here, each with the reason."""
     reasons = {}
-    if "composer" in further:
+    if "composer" in further and not is_shipped(options.composer_vectors(holdout.training)):
         try:
             require_extra("neural", "The composer", "torch")
         except MissingExtraError as error:

@@ -1,7 +1,8 @@
 """Compute the training posts' features once, then fit many models on them."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import issparse
+from xxhash import xxh3_128
 
 from offenseval.data.discretise import Filter, labels_at
 from offenseval.study.cautions import caution_about
@@ -17,10 +20,12 @@ from offenseval.svm.solver import Fit, Solver
 from offenseval_features.group import FeatureGroup
 from offenseval_features.parsing.parse_cache import parse_ahead, parsed_language
 from offenseval_features.progress import track
+from offenseval_features.storage import entry_key, trim
 from offenseval_features.text.text_column import TextColumn
 from offenseval_features.workers import distribute
 
 LARGE_CHAIN = 6  # fits. On a large design, short chains cost little more and use more cores
+CACHED_POSTS = 5_000  # fits on fewer are so quick that the cache does not keep them
 
 
 @dataclass(frozen=True)
@@ -77,13 +82,33 @@ class TrainingFeatures:
         Chains are independent, so the result is the same on any number of cores.
         """
         chains = list(filter(None, chains))
+        design, started = self.design, time.time()
+        if design.name is None and len(design) >= CACHED_POSTS:
+            design = replace(design, name=_digest(design))  # the solver caches a named one's fits
         if self.design.name is not None:
             chains = [
                 c[at : at + LARGE_CHAIN] for c in chains for at in range(0, len(c), LARGE_CHAIN)
             ]
-        work = partial(_fit_chain, self.design, self.supervision, self.task)
+        work = partial(_fit_chain, design, self.supervision, self.task)
         done = track(distribute(work, chains, threads=True), "Fitting", len(chains))
-        return {plan: fit for fits in done for plan, fit in fits.items()}
+        fitted = {plan: fit for fits in done for plan, fit in fits.items()}
+        if design.name is not None:
+            trim(started)
+        return fitted
+
+
+def _digest(design: Design) -> str:
+    """Return a cache key for every number in a design, and for the code that fits it."""
+    blocks = [own for basis in design.bases.values() for own in (basis.rows, basis.features)]
+    for chunk in design.chunks:
+        blocks += [*chunk.counts.values(), *chunk.direct.values()]
+    numbers = xxh3_128()
+    for block in blocks:
+        arrays = (block.data, block.indices, block.indptr) if issparse(block) else (block,)
+        for array in arrays:
+            numbers.update(np.ascontiguousarray(array).ravel().data)
+    sources = {name: basis.counts for name, basis in design.bases.items()}
+    return entry_key(numbers.hexdigest(), design.widths, sources, [b.shape for b in blocks])
 
 
 def _fit_chain(

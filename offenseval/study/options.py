@@ -102,7 +102,7 @@ class StudyOptions(Sources):
         )
 
     def make_groups(self, names: Iterable[str], training: PostSet) -> dict[str, FeatureGroup]:
-        """Return the unfitted groups. The composer fills the gaps of the `glove` vectors."""
+        """Return the unfitted groups, set for these options and the training posts' language."""
         as_authors = self.paper and training.language == ENGLISH
         groups = {
             name: make_group("paper-lexical" if as_authors and name == "lexical" else name)
@@ -129,11 +129,14 @@ class StudyOptions(Sources):
                 group.set_params(warn=False).prepare_for_model(training.language)
             elif name in EMBEDDINGS:
                 group.set_params(vectors=self._vectors(name, name, training))
-            elif name == "composer":  # it learns from the commonest words, which glove-small lacks
-                has_glove = self.glove or (training.language == ENGLISH and not training.is_sample)
-                slot = "glove" if has_glove else "word2vec"
-                group.set_params(vectors=self._vectors(name, slot, training))
+            elif name == "composer":
+                group.set_params(vectors=self.composer_vectors(training))
         return groups
+
+    def composer_vectors(self, training: PostSet) -> str:
+        """Return the vectors whose gaps the composer fills: those of `glove`, if they are whole."""
+        has_glove = self.glove or (training.language == ENGLISH and not training.is_sample)
+        return self._vectors("composer", "glove" if has_glove else "word2vec", training)
 
     def refuse_training(self, **more: object) -> None:
         """Refuse the options of training, and those in `more`, where a stored model is used."""

@@ -13,6 +13,7 @@ from offenseval.data.sources import SAMPLE_FOLDER
 from offenseval.study.ablation import plan_ablation
 from offenseval.study.holdout import choose_holdout
 from offenseval.study.options import StudyOptions
+from offenseval.svm.solver import _Problem
 from offenseval_features import exceptions
 from offenseval_features.groups import make_group
 
@@ -57,6 +58,17 @@ def test_each_row_is_that_of_a_plain_pipeline(paper):
         plain = make_pipeline(union, LinearSVC(dual=False, tol=1e-8)).fit(training["text"], labels)
         expected = f1_score(held_out["label"], plain.predict(held_out["text"]), average="macro")
         assert rows.set_index("features")["macro_f1"][name] == pytest.approx(expected)
+
+
+def test_fits_are_reused_only_for_the_same_features_and_labels(tmp_path, monkeypatch):
+    monkeypatch.setenv("OFFENSEVAL_CACHE", str(tmp_path))
+    variants = [{}, {"threshold": 0.6}, {"paper": True}, {"sample": 300}, {"folds": 2}]
+    fresh = [ablate.run(groups=["words", "emoji"], **own) for own in variants]
+    monkeypatch.setattr("offenseval.study.features.CACHED_POSTS", 0)
+    for _ in range(2):
+        for own, expected in zip(variants, fresh, strict=True):
+            pd.testing.assert_frame_equal(ablate.run(groups=["words", "emoji"], **own), expected)
+        monkeypatch.setattr(_Problem, "_descend", lambda *_: pytest.fail("fitted again"))
 
 
 def test_the_base_is_the_vector_groups_or_the_first():

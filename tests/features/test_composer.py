@@ -1,13 +1,15 @@
 import io
+from itertools import product
 
 import numpy as np
 import pytest
 import torch
 
-from offenseval_features.composer.alphabet import PAPER_ALPHABET, spell, wide_alphabet
+from offenseval_features.composer.alphabet import PAPER_ALPHABET, wide_alphabet
 from offenseval_features.composer.examples import Examples
 from offenseval_features.composer.model import FORMS, Composer
-from offenseval_features.composer.networks import BiLstm, CnnReader
+from offenseval_features.composer.networks import BiLstm, CnnReader, spell
+from offenseval_features.composer.snapping import SnappingComposer
 from offenseval_features.exceptions import InputError
 
 WORDS = ["cat", "window", "sat", "extraordinarily", "on", "mat"]
@@ -114,3 +116,18 @@ def test_the_seed_fixes_the_result_and_the_callers_random_state_is_kept():
 def test_bad_training_input_names_its_cause(form, vectors, more, message):
     with pytest.raises(InputError, match=message):
         Composer(form).fit(WORDS, vectors, **more)
+
+
+def test_numpy_reads_words_as_the_network_that_was_trained_and_finds_the_best_candidates():
+    words = ["".join(letters) for letters in product("abcde", repeat=4)]
+    vectors = np.random.default_rng(0).normal(size=(len(words), 4))
+    composer = SnappingComposer(units=8, steps=3, batch_size=8).fit(words, vectors)
+    spellings, snapper = ["a", "d*ce", "ѕtuріd", "", "b" * 40], composer.snapper_
+    with torch.no_grad():
+        states = composer._states(spellings)
+        keys = composer._keys(states).cpu().numpy()
+    np.testing.assert_allclose(snapper.states(spellings), states.cpu(), atol=1e-5)
+    every = 30 * keys @ snapper.arrays["keys"].T + snapper.arrays["priors"]
+    scores, rows = snapper.candidates(snapper.states(spellings))
+    np.testing.assert_allclose(np.sort(scores), np.sort(every)[:, -8:], atol=1e-3)
+    np.testing.assert_allclose(np.take_along_axis(every, rows, 1), scores, atol=1e-3)

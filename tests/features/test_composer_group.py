@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -65,7 +67,17 @@ def test_other_vectors_than_those_trained_on_are_refused(group, tiny_vectors, tm
         clone(group).set_params(vectors=str(other)).restore(group.export())
 
 
-def test_without_torch_it_names_the_install_command(tiny_vectors, monkeypatch):
+def test_without_torch_it_names_the_install_command(tiny_vectors, monkeypatch, tmp_path):
+    monkeypatch.setenv("OFFENSEVAL_CACHE", str(tmp_path))
     monkeypatch.setattr(exceptions, "find_spec", lambda module: None)
     with pytest.raises(exceptions.MissingExtraError, match=r"pip install .*\[neural\]"):
         make_group("composer", vectors=tiny_vectors).fit(POSTS)
+
+
+def test_the_shipped_composer_needs_no_training_and_no_torch():
+    code = (
+        "import sys; from offenseval import compose\n"
+        "print(*compose.run(['w0m3n', '1d107'], top=1)['neighbour'], 'torch' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["women", "idiot", "False"]

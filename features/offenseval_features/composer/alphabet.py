@@ -5,10 +5,8 @@ from collections.abc import Iterable, Sequence
 from string import ascii_lowercase, digits
 
 import numpy as np
-import torch
-from torch import Tensor
+from numpy.typing import NDArray
 
-from offenseval_features.composer.devices import device
 from offenseval_features.text.characters import character_table, entry_of, reading_of
 
 PAPER_ALPHABET = ascii_lowercase + digits + " "
@@ -46,9 +44,16 @@ def fold_look_alikes(word: str, alphabet: str) -> str:
     )
 
 
-def spell(
+def has_letter(word: str, alphabet: str, look_alikes: bool) -> bool:
+    """Say whether a word has a letter of `alphabet` or, with `look_alikes`, one that is like it."""
+    letters = "".join(filter(str.isalpha, word))
+    letters = fold_look_alikes(letters, alphabet) if look_alikes else letters
+    return any(letter in alphabet for letter in letters)
+
+
+def number_characters(
     texts: Sequence[str], alphabet: str, limit: int | None = MAX_WORD
-) -> tuple[Tensor, Tensor]:
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Return a row of character numbers for each text, padded with 0, and the rows' lengths."""
     cut = [text[:limit] or " " for text in texts]
     lengths = np.fromiter(map(len, cut), np.int64, len(cut))
@@ -57,4 +62,4 @@ def spell(
     table = np.full(known.max() + 2, alphabet_size(alphabet))
     table[known] = np.arange(1, len(known) + 1)
     numbers = table.take(points, mode="clip") * (np.arange(points.shape[1]) < lengths[:, None])
-    return torch.from_numpy(numbers).to(device()), torch.from_numpy(lengths).to(device())
+    return numbers, lengths

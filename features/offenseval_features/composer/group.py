@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 
 from offenseval_features.composer.known import KnownWords
-from offenseval_features.exceptions import require_extra
 from offenseval_features.group import Arrays, FeatureGroup, Matrix
 from offenseval_features.text.scan import END, START
 from offenseval_features.text.tokeniser import Tokeniser, Tokens, batches, plain_tokeniser
@@ -18,7 +17,14 @@ class ComposedVectors(FeatureGroup):
     """The mean of a post's word vectors, with composed ones for the words that `vectors` lacks.
 
     The known words are in the mean too. A model thereby learns from plain posts the weights that
-    it later applies to disguised ones. The composer is trained once, and cached.
+    it later applies to disguised ones.
+
+    Parameters
+    ----------
+    vectors : a named set or a file of word vectors.
+    form, seed : the composer's, as in `KnownWords`. The default composer comes with the package,
+        and any other is trained once and cached.
+    scale : whether the columns' variances add up to 1.
     """
 
     def __init__(
@@ -30,7 +36,6 @@ class ComposedVectors(FeatureGroup):
         self.scale = scale
 
     def _known(self) -> KnownWords:
-        require_extra("neural", "The composer", "torch")
         return KnownWords(self.vectors, self.form, self.seed)
 
     def _fit(self, texts: list[str]) -> None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from offenseval_features.composer.snapper import Snapper
 from offenseval_features.exceptions import InputError, require_extra
 from offenseval_features.group import Arrays
 from offenseval_features.groups.document_vectors import DocumentVectors
@@ -30,6 +31,13 @@ KNOWN_WORDS = 50_000
 STEPS = 1_250  # for that many words; fewer words have far fewer pairs to tell apart
 MIN_STEPS = 100
 FORMS = ("snapping", "cnn", "lstm")
+SHIPPED = Path(__file__).with_name("glove.npz")  # from experiments/mishra2018/ship_composer.py
+KEY_STEPS = 127  # that file holds its keys as whole numbers of so many steps to the unit
+
+
+def is_shipped(vectors: str, form: str = "snapping", seed: int = 0) -> bool:
+    """Say whether the package holds this composer, which then needs no training and no torch."""
+    return (vectors, form, seed) == ("glove", "snapping", 0)
 
 
 class KnownWords:
@@ -38,7 +46,7 @@ class KnownWords:
     `form` is "snapping", which goes beyond the paper, or the paper's "cnn" or "lstm".
     """
 
-    composer: Composer
+    composer: Composer | Snapper
 
     def __init__(self, vectors: str = "glove", form: str = "snapping", seed: int = 0) -> None:
         if form not in FORMS:
@@ -81,7 +89,11 @@ class KnownWords:
         return self
 
     def load(self) -> Self:
-        """Take the composer from the cache, training it first if no run has done so yet."""
+        """Take the composer from the package or the cache, or else train it and cache it."""
+        if is_shipped(self.source, self.form, self.seed):
+            with np.load(SHIPPED) as arrays:
+                keys = np.divide(arrays["keys"], KEY_STEPS, dtype=np.float32).astype(np.float16)
+                return self.restore({**arrays, "keys": keys})
 
         def save(path: Path) -> None:
             arrays: dict[str, Any] = dict(self.train().export())
@@ -101,7 +113,10 @@ class KnownWords:
         if self.store.checksum != str(arrays["checksum"]):
             raise InputError(f"The vectors at {self.source} are not those that were trained on.")
         self.words = arrays["words"].tobytes().decode().split("\n")
-        self.composer = self._untrained().restore({**arrays, "vectors": self.vectors})
+        if self.form == "snapping":
+            self.composer = Snapper(dict(arrays), self.vectors)
+        else:
+            self.composer = self._untrained().restore(arrays)
         return self
 
     def embed(self, words: Sequence[str]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

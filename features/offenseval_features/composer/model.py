@@ -16,11 +16,12 @@ from offenseval_features.composer.alphabet import (
     PAPER_ALPHABET,
     alphabet_size,
     fold_look_alikes,
-    spell,
+    has_letter,
     wide_alphabet,
 )
 from offenseval_features.composer.devices import device, fast_products, inferring, seeded
 from offenseval_features.composer.examples import Examples, Posts
+from offenseval_features.composer.networks import spell
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import Arrays
 from offenseval_features.progress import track
@@ -36,14 +37,15 @@ POSTS_AT_ONCE = 64
 class Composer(BaseEstimator):
     """Learns to give a word's vector from its characters, by mean squared error.
 
-    Args:
-        form: "lstm" is a 2-layer biLSTM, "cnn" has filters of widths 1 to 4, and "context" is
-            the biLSTM above an encoder that reads the whole post.
-        units: The LSTM's units in each direction, or the CNN's filters of each width.
-        symbols: Whether the alphabet goes beyond the paper's letters and digits.
-        disguised: The share of training words that are shown in a disguised spelling.
-        steps: The number of batches to train on.
-        batch_size: Words in a batch. Each is drawn as often as it occurs.
+    Parameters
+    ----------
+    form : "lstm" is a 2-layer biLSTM, "cnn" has filters of widths 1 to 4, and "context" is the
+        biLSTM above an encoder that reads the whole post.
+    units : the LSTM's units in each direction, or the CNN's filters of each width.
+    symbols : whether the alphabet goes beyond the paper's letters and digits.
+    disguised : the share of training words that are shown in a disguised spelling.
+    steps, batch_size : the batches to train on, and the words in each, drawn by frequency.
+    seed : the same seed gives the same weights on one machine.
     """
 
     def __init__(
@@ -136,9 +138,8 @@ class Composer(BaseEstimator):
             )
 
     def can_read(self, word: str) -> bool:
-        """Tell whether the word holds a letter of the alphabet, and so gives something to go by."""
-        letters = self._spelling("".join(filter(str.isalpha, word)))
-        return any(letter in self.alphabet_ for letter in letters)
+        """Say whether the word has a letter that the composer knows."""
+        return has_letter(word, self.alphabet_, self.symbols)
 
     def export(self) -> Arrays:
         """Return what `fit` learnt, as plain arrays that `numpy.savez` stores without pickle."""

@@ -3,16 +3,28 @@
 No network's output for a word depends on how far the word is padded, nor on the rest of its batch.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from offenseval_features.composer.alphabet import MAX_WORD, number_characters
+from offenseval_features.composer.devices import device
+
 CNN_WIDTHS = (1, 2, 3, 4)
 CONTEXT_UNITS = 64
 # Words are read in groups of similar length, so that little of the work is padding.
 LENGTH_BANDS = (0, 5, 8, 12, 1_000)
+
+
+def spell(
+    texts: Sequence[str], alphabet: str, limit: int | None = MAX_WORD
+) -> tuple[Tensor, Tensor]:
+    """Return what `number_characters` does, as tensors on the device."""
+    numbers, lengths = number_characters(texts, alphabet, limit)
+    return torch.from_numpy(numbers).to(device()), torch.from_numpy(lengths).to(device())
 
 
 def one_hot(characters: Tensor, size: int) -> Tensor:

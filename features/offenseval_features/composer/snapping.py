@@ -11,19 +11,18 @@ from typing import Self
 
 import numpy as np
 import torch
+from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 from torch.nn import functional
 
-from offenseval_features.composer.devices import device, inferring
+from offenseval_features.composer.devices import device
 from offenseval_features.composer.examples import Examples
-from offenseval_features.composer.model import WORDS_AT_ONCE, Composer
+from offenseval_features.composer.model import WORDS_AT_ONCE, Composer, Vectors
 from offenseval_features.composer.networks import one_hot
+from offenseval_features.composer.snapper import PLACES, SHARPNESS, Snapper
 from offenseval_features.group import Arrays
 
 KEY_SIZE = 64
-SHARPNESS = 30.0  # turns the cosine of two keys into a log-likelihood
-PLACES = 10
-CANDIDATES = 8
 UNSNAPPED = 0.08  # the share of disguises for which "none of the known words" is likeliest
 CALIBRATION_WORDS = 1_000
 
@@ -41,24 +40,21 @@ class SnappingComposer(Composer):
         self.batch_size = batch_size
         self.seed = seed
 
+    def compose(self, words: Sequence[str]) -> Vectors:
+        """Return a vector for each word."""
+        check_is_fitted(self, "snapper_")
+        return self.snapper_.compose(words)
+
     def export(self) -> Arrays:
-        """Return what `fit` learnt, but for the known words' vectors, which the caller has."""
-        return {
-            **super().export(),
-            "keys": self.keys_.half().cpu().numpy(),
-            "priors": self.priors_.cpu().numpy(),
-            "floor": np.array(self.floor_),
-        }
+        """Return what `fit` learnt, without the known words' vectors, which the caller has."""
+        check_is_fitted(self, "snapper_")
+        return self.snapper_.export()
 
     def restore(self, arrays: Arrays) -> Self:
         """Become fitted from what `export` returned, with the known words' `vectors` added."""
-        super().restore(arrays)
-        self.keys_, self.priors_, self.vectors_ = (
-            torch.tensor(arrays[name], dtype=torch.float32, device=device())
-            for name in ("keys", "priors", "vectors")
-        )
-        self.floor_ = float(arrays["floor"])
-        return self
+        learnt = {name: arrays[name] for name in arrays if name != "vectors"}
+        self.snapper_ = Snapper(learnt, arrays["vectors"])
+        return super().restore(arrays)
 
     def _build(self, dimensions: int) -> nn.ModuleDict:
         network = super()._build(dimensions)
@@ -91,29 +87,15 @@ class SnappingComposer(Composer):
         return finding + functional.mse_loss(composed, examples.targets(rows))
 
     def _finish(self, examples: Examples) -> None:
-        words = examples.words
+        words, vectors = examples.words, examples.vectors.cpu().numpy()
+        reader = Snapper(super().export(), vectors)
         parts = (words[at : at + WORDS_AT_ONCE] for at in range(0, len(words), WORDS_AT_ONCE))
-        with inferring():
-            # Rounded as they are stored, so that a restored composer gives the same vectors.
-            self.keys_ = (
-                torch.cat([self._keys(self._states(part)) for part in parts]).half().float()
-            )
-            self.priors_ = torch.tensor(examples.shares, dtype=torch.float32, device=device()).log()
-            self.vectors_ = examples.vectors
-            drawn = [words[row] for row in examples.draw_words(CALIBRATION_WORDS)]
-            scores, _ = self._candidates(self._states(examples.disguise(drawn, self.disguised)))
-            self.floor_ = float(scores[:, 0].quantile(UNSNAPPED))
-
-    def _candidates(self, states: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the unnormalised log-probabilities and the rows of the likeliest known words."""
-        scores = torch.addmm(self.priors_, self._keys(states), self.keys_.T, alpha=SHARPNESS)
-        best, rows = scores.topk(min(CANDIDATES, len(self.keys_)))
-        return best, rows
-
-    def _compose(self, words: Sequence[str]) -> Tensor:
-        states = self._states(words)
-        scores, rows = self._candidates(states)
-        chances = functional.pad(scores, (0, 1), value=self.floor_).softmax(dim=1)
-        unsnapped = self.spread_ * self.network_["vector"](states)
-        choices = torch.cat([self.vectors_[rows], unsnapped[:, None]], dim=1)
-        return (chances[:, :, None] * choices).sum(dim=1)
+        keys = np.vstack([reader.keys(reader.states(part)) for part in parts], dtype=np.float16)
+        with np.errstate(divide="ignore"):  # a word may have a count of 0
+            priors = np.log(examples.shares, dtype=np.float32)
+        arrays = {**reader.arrays, "keys": keys, "priors": priors}
+        drawn = [words[row] for row in examples.draw_words(CALIBRATION_WORDS)]
+        states = reader.states(examples.disguise(drawn, self.disguised))
+        scores, _ = Snapper(arrays, vectors).candidates(states)
+        floor = np.array(np.quantile(scores.max(axis=1), UNSNAPPED))
+        self.snapper_ = Snapper(arrays | {"floor": floor}, vectors)
