@@ -40,6 +40,10 @@ def as_models(
         "Give both the same labels, have `evaluate --positive` name each that stands for "
         f"{classes[model.positive]}"
     )
+    usual = gold["label"].value_counts().index[:2]
+    if ours and offensive_of(usual) is not None and not _keys(usual) <= _keys(classes):
+        # The fault is then a third label, such as n/a, and not the pair.
+        return _respelt(gold, usual, "the two commonest labels", True, advice)
     return _respelt(gold, classes, "the model's labels", True, advice)
 
 

@@ -123,6 +123,7 @@ def test_a_submission_gets_a_report_without_posts():
         ("01,NOT\n02,OFF\n03,OFF\n04,OFF\n", ["--gold=gold.csv", "--recall=0.5"], "add --model"),
         ("01,NOT\n", ["--gold=gold.csv", "--threshold=0.2"], "cannot change"),
         ("text,label\na,OFF\nb,OFF\nc,TIN\n", [], "line 4: the label 'TIN' is not among"),
+        ("text,label\na,1\nb,0\nc,n/a\nd,0\ne,1\n", [], "line 4: the label 'n/a' is not"),
         ("text,label,probability\na,OFF,1\n", [], "holds predictions"),
         ("text,average\na,0.5\n", [], "no gold labels"),
         ("text,label\na,OFF\n", ["--by=site"], "no column 'site'"),
