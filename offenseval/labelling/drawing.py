@@ -28,8 +28,8 @@ def band(posts: pd.DataFrame) -> NDArray[np.int64]:
 def across_bands(chunks: Iterable[pd.DataFrame], size: int, seed: int = 0) -> pd.DataFrame:
     """Return `size` posts, as many from each confidence band as from any other that has enough.
 
-    They come in rounds of one post a band, each round shuffled: the order gives no confidence
-    away, and the labels are still spread evenly if the work stops early.
+    They come in shuffled rounds of one post from each band. So the order does not reveal a post's
+    confidence, and the bands are still even if the labelling stops early.
     """
     rng = np.random.default_rng(seed)
     held = _lowest(chunks, size, lambda posts: rng.random(len(posts)), band)

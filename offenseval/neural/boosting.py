@@ -6,8 +6,9 @@ from typing import TypeAlias
 import lightgbm
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import ParameterGrid, StratifiedKFold
+from sklearn.model_selection import ParameterGrid
 
+from offenseval.folds import draw_folds
 from offenseval.neural.methods import Settings
 from offenseval_features.composer.devices import threads
 from offenseval_features.group import Matrix
@@ -67,9 +68,8 @@ def class_probabilities(booster: lightgbm.Booster, features: Matrix) -> NDArray[
 def search_grid(features: Matrix, labels: NDArray[np.int64], settings: Settings) -> TreeSettings:
     """Return the point of `GRID` with the lowest cross-validated log loss."""
     count = min(GRID_FOLDS, np.bincount(labels).min())
-    folds = list(
-        StratifiedKFold(count, shuffle=True, random_state=settings.seed).split(labels, labels)
-    )
+    drawn = draw_folds(np.arange(len(labels)), labels, count, settings.seed)
+    folds = [(np.flatnonzero(drawn != k), np.flatnonzero(drawn == k)) for k in range(count)]
     data = lightgbm.Dataset(features, labels)
 
     def loss(trees: TreeSettings) -> float:

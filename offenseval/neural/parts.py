@@ -28,7 +28,7 @@ from offenseval_features.word2vec import train_word2vec
 T = TypeVar("T")
 
 HELD_OUT = 0.1  # of each class, for early stopping
-MIN_POSTS = 2  # of each class: one to learn from, and one to stop by
+MIN_POSTS = 2  # of each class: one for training, and one for early stopping
 GRID_METHOD = METHODS["ws+cng"]
 
 
@@ -69,7 +69,7 @@ class SharedParts:
         return made
 
     def seconds(self, method: Method) -> float:
-        """Return the CPU time of all the parts that `method` uses, but for the grid search."""
+        """Return the CPU time of all the parts that `method` uses, without the grid search."""
         keys = [
             ("network", method.characters),
             ("composer", method.composer),
@@ -139,7 +139,7 @@ class SharedParts:
         )
 
     def booster(self, method: Method) -> Booster:
-        """Return a method's trees. A composer changes no training post, so it needs no others."""
+        """Return a method's trees. Training posts have no unseen word, so composers share them."""
         return self._once(
             ("booster", method.summary, method.ngrams, method.characters),
             lambda: boosting.boost(

@@ -25,7 +25,7 @@ PATIENCE = 3  # epochs without a lower validation loss
 
 @dataclass(frozen=True)
 class Summaries:
-    """What a network makes of each post."""
+    """A network's outputs, with a row for each post."""
 
     hs: NDArray[np.float32]  # the last hidden state
     ws: NDArray[np.float32]  # the L2-normalised sum of the embeddings

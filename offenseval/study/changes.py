@@ -69,7 +69,7 @@ def find_changes(
             f"Added to {defaults.name(before)}, {group} corrects {(change == 'corrected').sum():,} "
             f"posts and breaks {(change == 'broken').sum():,}: macro-F1 goes from "
             f"{macro_f1(gold, old):.3f} to {macro_f1(gold, new):.3f}.",
-            "A feature's figure is its push towards the new label, against a typical post's.",
+            "A feature's figure is what it adds to the new label's score, beyond an average post.",
             *features.cautions,
         ],
     }
@@ -111,7 +111,7 @@ def _strongest_features(
         return [], np.zeros(0)
     names = np.concatenate([_column_names(features, name) for name in groups])
     block = sparse.csr_matrix(features.blocks(texts, groups).matrix())
-    # The intercept takes up what all posts have, so a feature counts by how far it is from that.
+    # What every post has explains no change, so each feature is measured from its mean.
     usual = np.asarray(features.blocks(typical, groups).matrix().mean(axis=0)).ravel()
     weights = [np.vstack([fit.coef[name] for name in groups]) for fit in outcome.fits]
     weights = [np.hstack([0 * own, own]) if own.shape[1] == 1 else own for own in weights]

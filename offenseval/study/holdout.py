@@ -114,7 +114,7 @@ def describe_labelling(
 def try_groups(
     features: TrainingFeatures, holdout: Holdout, chains: Sequence[Sequence[Groups]]
 ) -> dict[Groups, Outcome]:
-    """Fit and score each set of groups. The sets of a chain should be alike."""
+    """Fit and score each set of groups. Each fit starts from the last in its chain."""
     posts = holdout.scored
     folds: Sequence[int | None]
     if holdout.development:

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 SPAN = (0.25, 0.60)
 STEP = 0.01
-CHAIN = 18  # fits that follow one another; the first of each starts from nothing
+CHAIN = 18  # fits in a row, of which each but the first starts from the one before
 # Task C's likeliest class has at least a third of the confidence, so its bound lies higher.
 SPAN_C = (0.35, 0.70)
 SEARCH_LOW = (0.20, 0.25, 0.30, 0.35, 0.40)
@@ -62,9 +62,9 @@ def plan_sweep(
 def distinct_plans(
     posts: pd.DataFrame, task: str, plans: Sequence[FitPlan]
 ) -> dict[FitPlan, FitPlan]:
-    """Map each plan to the first that has the same rows and labels, as those in a filter's gap do.
+    """Map each plan to the first with the same posts and labels, so that they share one fit.
 
-    Trials that leave a single class are left out, and it is an error if all do.
+    Plans that leave a single class are left out, and it is an error if all do.
     """
     firsts: dict[tuple[Filter | None, int], FitPlan] = {}
     same = {}

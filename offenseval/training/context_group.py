@@ -1,4 +1,4 @@
-"""The `context` group: what the shipped context network makes of a post."""
+"""The `context` group: a post's vector from the shipped model's context network."""
 
 import json
 import logging

@@ -65,7 +65,7 @@ class ComposedVectors(FeatureGroup):
 
 
 def _rejoined(texts: Sequence[str], repairing: Tokeniser) -> Tokens:
-    """Tokenise with spellings intact, but join the pieces of a word: "1 d i o t" is "1diot"."""
+    """Tokenise without undoing disguises, but join the pieces of a word: "1 d i o t" is "1diot"."""
     plain = plain_tokeniser()
     tokens = plain.read(texts)
     if not len(tokens.ids):

@@ -72,7 +72,7 @@ class KnownWords:
 
     @cached_property
     def tokeniser(self) -> Tokeniser:
-        """Says where the known words begin and end, in spite of spaces added or left out."""
+        """A tokeniser that finds the known words even where spaces are added or left out."""
         counts = 10**7 // np.arange(1, len(self.words) + 1)  # Zipf's law
         return Tokeniser(plain_tokeniser().table, Lexicon.learn(self.words, counts, ()))
 

@@ -66,7 +66,7 @@ class SnappingComposer(Composer):
         return network
 
     def _inputs(self, characters: Tensor, lengths: Tensor) -> Tensor:
-        """Add each character's place from either end, which is all that stars leave of a word."""
+        """Add each character's distance from both ends, which helps with words such as f***."""
         steps = torch.arange(characters.shape[1], device=device())
         places = (steps + 1) * (characters > 0), (lengths[:, None] - steps).relu()
         marks = [one_hot(place.clamp(max=PLACES), PLACES) for place in places]

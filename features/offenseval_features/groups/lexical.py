@@ -27,10 +27,10 @@ BATCH_CHARACTERS = 1 << 17  # the arrays then fit in the processor's cache
 # What a character can be, one bit each.
 VISIBLE, LETTER, DIGIT, CORE, INNER, PREFIX, STAND_IN, PUNCTUATION = (1 << bit for bit in range(8))
 SYMBOLS = {
-    CORE: "*$_",  # part of a word wherever it stands
-    INNER: "'’!@#%",  # part of a word between two cores
-    PREFIX: "@#",  # part of a word before a core
-    STAND_IN: "*$!@#%",
+    CORE: "*$_",  # always part of a word, as letters and digits are
+    INNER: "'’!@#%",  # part of a word between two CORE characters
+    PREFIX: "@#",  # part of a word before a CORE character
+    STAND_IN: "*$!@#%",  # may take a letter's place
     PUNCTUATION: "!.,:?",
 }
 
@@ -89,7 +89,7 @@ def _kinds(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
 
 
 def _measure(texts: list[str], lengths: NDArray[np.int64]) -> NDArray[np.float64]:
-    # A space parts the posts and pads both ends, so rolling an array brings in nothing.
+    # Spaces separate the posts and pad both ends, so `np.roll` wraps only a space around.
     codes = np.frombuffer(f" {' '.join(texts)} ".encode("utf-32-le", "surrogatepass"), np.uint32)
     bounds = np.concatenate([[0], (lengths + 1).cumsum()])
     kinds = _kinds(codes)

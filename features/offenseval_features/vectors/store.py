@@ -58,7 +58,7 @@ class VectorStore:
         return np.fromiter(map(self._index.get, words, repeat(-1)), np.int64)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return load_vectors, (self.source,)  # another machine has a cache of its own
+        return load_vectors, (self.source,)  # the receiver opens them from its own cache
 
     def reduce_with_files(self) -> tuple[Any, ...]:
         """Pickle for a cluster's worker, which can download a named set but has no user's file."""
