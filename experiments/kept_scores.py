@@ -1,13 +1,15 @@
 """Record the scores that the models in tests/model/formats must keep.
 
-Run it after a deliberate change to the tokeniser. With --search, it first halves and doubles each
-of the tokeniser's prices, and adds a post whose score shows that, where none does yet.
+Run it after a deliberate change to the tokeniser. It also halves and doubles each of the
+tokeniser's prices, and counts those whose change moves a kept score. With --search, it tries to add
+a post for each change that moves none.
 """
 
 import argparse
 import json
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from string import ascii_lowercase
@@ -79,16 +81,17 @@ def candidates(model):
     return [rng.choice(FORMS).format(word(), word()) for _ in range(CANDIDATES)]
 
 
-def search(model, posts):
-    """Add to `posts` until each changed price changes a score."""
+def search(model, posts, more):
+    """Change each price, and keep in `posts` one whose score moves: their own, or one of `more`."""
     compiling.INTERPRETED_WORK = 10**15  # compiled code would hold the old prices
-    pool = [*posts, *candidates(model)]
-    before = model.decision_function(pool)
+    pool = [*posts, *more]
+    before, missed = model.decision_function(pool), []
     for name, value, modules in prices():
         for factor in (0.5, 2):
             changed = tuple(v * factor for v in value) if type(value) is tuple else value * factor
             for module in modules:
                 patch.object(module, name, changed).start()
+            model = model.over(replace(model.tokeniser))  # its indexes hold some prices
             for start in range(0, len(pool), AT_ONCE):
                 part = slice(start, start + AT_ONCE)
                 moved = abs(model.decision_function(pool[part]) - before[part]) > NOTICED
@@ -97,7 +100,13 @@ def search(model, posts):
                     break
             else:
                 print(f"No post notices {name} × {factor}.")
+                missed.append(name)
             patch.stopall()
+    counts = [missed.count(name) for name, *_ in prices()]
+    print(
+        f"Of {len(counts)} prices, the kept scores notice both changes of {counts.count(0)}, "
+        f"one of {counts.count(1)}, and neither of {counts.count(2)}."
+    )
 
 
 if __name__ == "__main__":
@@ -106,8 +115,8 @@ if __name__ == "__main__":
     path = FOLDER / "scores.json"
     posts = list(json.loads(path.read_text(encoding="utf-8")))
     models = {file.stem: offenseval.load(file) for file in sorted(FOLDER.glob("*.model"))}
-    if parser.parse_args().search:
-        search(models["1-english"], posts)
+    english = models["1-english"]
+    search(english, posts, candidates(english) if parser.parse_args().search else [])
     lines = []
     for post in dict.fromkeys(posts):
         logits = {
