@@ -1,4 +1,7 @@
-"""Each reader and writer, beside pandas with every column as strings."""
+"""Each reader and writer, beside pandas with every column as strings.
+
+The formats that pandas can also read with its Arrow engine get a second row.
+"""
 
 from functools import partial
 
@@ -25,14 +28,21 @@ PANDAS = {
     "parquet": (pd.read_parquet, partial(pd.DataFrame.to_parquet, index=False)),
     "xlsx": (partial(pd.read_excel, **TEXT), partial(pd.DataFrame.to_excel, index=False)),
 }
+ARROW_TEXT = {"engine": "pyarrow", "dtype": str, "keep_default_na": False}
+PANDAS_ARROW = {
+    "csv": partial(pd.read_csv, **ARROW_TEXT),
+    "tsv": partial(pd.read_table, **ARROW_TEXT),
+    "csv.gz": partial(pd.read_csv, **ARROW_TEXT),
+    "jsonl": partial(pd.read_json, engine="pyarrow", lines=True),
+}
 
 
 def cases(data):
-    def reading(form, size):
+    def reading(form, size, plain=None):
         path = WORK / f"posts-{size}.{form}"
         if not path.exists():
             PANDAS[form][1](posts(data, size), path)
-        return partial(read_posts, path), partial(PANDAS[form][0], path)
+        return partial(read_posts, path), partial(plain or PANDAS[form][0], path)
 
     def writing(form, size):
         frame, path = posts(data, size), WORK / f"written.{form}"
@@ -53,5 +63,8 @@ def cases(data):
         for form in PANDAS:
             sizes = XLSX_SIZES if form == "xlsx" else SIZES
             yield Case(f"{verb} {form}", partial(make, form), sizes, "pandas")
+    for form, plain in PANDAS_ARROW.items():
+        make = partial(reading, form, plain=plain)
+        yield Case(f"read {form}, beside Arrow", make, SIZES, "pandas with its Arrow engine")
     yield Case("read plain lines", lines, SIZES, "str.split and pandas")
     yield Case("read word vectors", vectors, (16_849,), "gensim")
