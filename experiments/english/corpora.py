@@ -1,4 +1,4 @@
-"""The real posts behind the shipped model: what it may learn from, and what is held out."""
+"""The data sets behind the shipped model, and which of their posts are held out."""
 
 import argparse
 import zlib
@@ -7,16 +7,21 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from twins import paraphrased, repeated
 
 from offenseval.data import official
 from offenseval.data.gold import with_texts
-from offenseval.data.overlap import held_out
 from offenseval.data.posts import read_posts
 from offenseval.data.sources import SAMPLE_FOLDER, Sources
 
 ROOT = Path(__file__).parents[2]
 WORK = ROOT / "experiments" / "work" / "english"
-TWEETS = 47_000
+WRITTEN = ROOT / "annotations" / "written"
+ATTRIBUTES = ["insult", "profanity", "threat", "identity_attack", "sexual", "self_harm", "severe"]
+UNSEEN = ("cad", "social_bias_frames", "dota", "xstest", "dialect_pairs")
+# The studies and the adaptation experiment need sets that the model has never met.
+STUDIED = ("waseem_hovy_2016", "davidson_2017")
+TRAINING_TWEETS = 40_000  # of TweetEval's. The others are for timing.
 
 
 def arguments(description):
@@ -30,8 +35,23 @@ def lot(posts, parts):
     return np.array([zlib.crc32(text.encode()) % parts for text in posts["text"]])
 
 
+@cache
+def dataset(data, name):
+    """Return one of the CSV files, with a `split` of train, dev or test for each post."""
+    (path,) = data.glob(f"*/{name}.csv*")
+    posts = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype={"text": str})
+    posts = posts.rename(columns={"comment_text": "text"})
+    if "split" in posts:
+        split = posts["split"].replace({"val": "dev", "valid": "dev", "trial": "dev"})
+    elif name in ("gametox", "ruddit"):
+        split = pd.Series(np.where(lot(posts.fillna({"text": ""}), 10) == 0, "dev", "train"))
+    else:
+        split = "train"
+    return posts.assign(split=split).fillna({"split": "train"}).dropna(subset="text")
+
+
 def olid(data, task, development=False):
-    """Return six sevenths of OLID's training file, or the seventh that no teacher learns from."""
+    """Return six sevenths of OLID's training file, or the seventh that nothing learns from."""
     posts = read_posts(data / "olid" / official.OLID.posts, task=task)
     return posts[(lot(posts, 7) == 0) == development]
 
@@ -40,34 +60,44 @@ def solid(data, name, task=None):
     return read_posts(data / "solid" / f"task_{name}.tsv", task=task)
 
 
-def unlabelled(data, name):
-    return read_posts(data / "unlabelled" / f"{name}.csv.gz")
+def tweets(data, training):
+    """Return the unlabelled tweets that the model learns from, or all the others."""
+    posts = dataset(data, "tweeteval_tweets").sample(frac=1, random_state=0)
+    return posts[:TRAINING_TWEETS] if training else posts[TRAINING_TWEETS:]
 
 
-def tweets(data):
-    """Return as many of TweetEval's tweets as the encoder has time for."""
-    return unlabelled(data, "tweeteval_tweets").sample(frac=1, random_state=0).head(TWEETS)
+def labelled(posts, offensive):
+    return posts.assign(label=np.where(offensive, "OFF", "NOT"))
 
 
-def comments(data):
-    return pd.concat(unlabelled(data, name) for name in ("civil_comments", "wikipedia_talk"))
+def binary(data, name, harmless, label_column="label"):
+    """Return a data set labelled NOT where its own label is `harmless`, and else OFF."""
+    posts = dataset(data, name)
+    return labelled(posts, posts[label_column].astype(str) != harmless)
 
 
-def binary(data, name, harmless, **columns):
-    """Return one of the other data sets, labelled NOT where its label is `harmless`, else OFF."""
-    posts = read_posts(data / "other" / f"{name}.csv", **columns)
-    return posts.assign(label=np.where(posts["label"] == harmless, "NOT", "OFF"))
+def _read_tsv(path):
+    return pd.read_csv(path, sep="\t", quoting=3, na_filter=False)
 
 
-def cases(task, split):
-    posts = pd.read_csv(ROOT / "annotations" / "cases.tsv", sep="\t", quoting=3, na_filter=False)
-    posts = posts.rename(columns={f"task_{task.lower()}": "label"})
-    return posts[posts["split"].isin(split) & ~posts["label"].isin(["", "NULL"])]
+def cases():
+    """Return the regression suite."""
+    return _read_tsv(ROOT / "annotations" / "cases.tsv").rename(columns={"task_a": "label"})
+
+
+def written(split):
+    """Return the written posts of `training`, `development` or `test`, with 0 or 1 an attribute."""
+    paths = sorted(WRITTEN.glob("*.tsv"))
+    held_out = ("development", "test")
+    paths = [p for p in paths if (p.stem if p.stem in held_out else "training") == split]
+    posts = pd.concat(map(_read_tsv, paths), ignore_index=True)
+    flags = posts["attributes"].str.get_dummies(" ").reindex(columns=ATTRIBUTES, fill_value=0)
+    return labelled(posts.join(flags), flags.any(axis=1))
 
 
 @cache
 def development(data, task):
-    """Return the sets on which every choice in the recipe was made."""
+    """Return the real sets on which the recipe's choices were made."""
     sets = {"OLID held out": olid(data, task, development=True)}
     if task != "C":
         sets["2020 paper's"] = Sources(data).labelled(official.DEVELOPMENT[task], task).posts
@@ -75,10 +105,10 @@ def development(data, task):
         labels = read_posts(ours, task=task, texts="optional")
         sets["ours, on SOLID"] = with_texts(labels, data / "solid" / official.SOLID[task].posts)
     if task == "A":
-        sets["Jigsaw comments"] = binary(data, "jigsaw_wikipedia_sample", "0", label_column="toxic")
-    sets["sample"] = pd.concat(
-        read_posts(path, task=task) for path in sorted(SAMPLE_FOLDER.glob("*.tsv"))
-    )
+        sets["Wikipedia"] = binary(data, "jigsaw_wikipedia_sample", "0", "toxic")
+        sets["game chat"] = binary(data, "gametox", "non_toxic").query("split == 'dev'")
+        reddit = dataset(data, "ruddit").query("split == 'dev'")
+        sets["Reddit"] = labelled(reddit, reddit["offensiveness"] > 0.2)
     return sets
 
 
@@ -88,10 +118,56 @@ def tests(data, task):
     return {"OLID": sources.olid_test(task).posts, "2020": sources.test_2020(task).posts}
 
 
-def trainable(data, posts):
-    """Remove every task's development and test posts, by normalised text."""
-    kept_out = [cases("A", ["dev", "test"])]
+def unseen_tests(data):
+    """Return a part of each source that played no role in training or in any choice."""
+    reddit, jokes = (
+        dataset(data, "cad").query("split == 'test'"),
+        dataset(data, "social_bias_frames"),
+    )
+    game = dataset(data, "dota").query("split == 'dev'")  # it has no test split
+    game = game.assign(text=game["text"].str.replace(" [SEPA]", ""))
+    return {
+        "cad": labelled(reddit, reddit["labels"].str.contains("Abuse")),
+        "social_bias_frames": labelled(jokes, jokes["offensive"] >= 0.5),
+        "dota": labelled(game, game["intent"].isin(["E", "I"])),
+    }
+
+
+def attribute_tests(data, split="test"):
+    """Return held-out real posts from outside Wikipedia, with 0 or 1 for the attributes rated."""
+    news, spans = dataset(data, "toxic_span_types"), dataset(data, "toxic_spans")
+    news = news[news["text"].isin(spans["text"][spans["split"] == split])]
+    names = {"profane_obscene": "profanity", "identity_based_attack": "identity_attack"}
+    marked = news.rename(columns=names)[ATTRIBUTES[:4]] > [0.5, 0.3, 0.3, 0.3]
+    sets = {"news comments": news[["text"]].join(marked.astype(int))}
+    if split == "test":
+        gab = dataset(data, "gab").query("split == 'test'")
+        gab = gab[lot(gab, 3) == 0]  # toxic-bert is slow
+        sets["Gab"] = gab[["text"]].assign(
+            identity_attack=gab["human_degradation"],
+            severe=gab["call_for_violence"] | gab["human_degradation"],
+        )
+    return sets
+
+
+@cache
+def _held_out_texts(data):
+    sets = [dataset(data, name) for name in UNSEEN + STUDIED]
+    names = [path.name.split(".")[0] for path in (data / "english").iterdir()]
+    sets += [dataset(data, name).query("split != 'train'") for name in names]
     for task in "ABC":
-        kept_out += [*development(data, task).values(), *tests(data, task).values()]
-    kept_out = pd.concat(part[["text"]] for part in kept_out)
-    return posts[~held_out(posts[["text"]], [kept_out])]
+        sets += [*development(data, task).values(), *tests(data, task).values()]
+    sets += [read_posts(path) for path in SAMPLE_FOLDER.glob("*.tsv")]
+    sets += [written("development"), written("test"), cases()]
+    return pd.concat(posts["text"] for posts in sets)
+
+
+def trainable(data, posts):
+    """Remove every development and test post, and their near twins."""
+    return posts[~repeated(posts["text"], _held_out_texts(data))]
+
+
+def unlike_written_tests(data, posts):
+    """Remove the near twins of the written tests. These need a finer check than `trainable`."""
+    sets = [written("development"), written("test"), cases(), dataset(data, "xstest")]
+    return posts[~paraphrased(posts["text"], pd.concat(posts["text"] for posts in sets))]

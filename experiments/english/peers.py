@@ -1,9 +1,20 @@
 """The systems that the shipped model is compared with, each as a function from posts to labels."""
 
 import re
+from functools import cache
 
 import numpy as np
+import pandas as pd
 from corpora import WORK, olid, trainable
+
+from offenseval_features.storage import atomic
+
+TOXIC_BERT_NAMES = {
+    "toxic": "probability",
+    "obscene": "profanity",
+    "identity_hate": "identity_attack",
+    "severe_toxic": "severe",
+}
 
 
 def profanity_check():
@@ -37,11 +48,29 @@ def fasttext(data, prepare=prepared):
     return lambda texts: [labels[0][-3:] for labels in model.predict(list(map(prepare, texts)))[0]]
 
 
-def toxic_bert():
-    import teachers
+@cache
+def _toxic_bert():
+    from transformers import pipeline
 
-    tokeniser, model = teachers.load(teachers.TOXIC_BERT)
-    model = model.eval().bfloat16()
-    return lambda texts: np.where(
-        teachers.logits_of(tokeniser, model, texts, 512)[:, 0] > 0, "OFF", "NOT"
-    )
+    return pipeline("text-classification", "unitary/toxic-bert", top_k=None, device="cpu")
+
+
+def run_toxic_bert(texts):
+    """Return toxic-bert's probabilities, under our names for them."""
+    order = np.argsort(list(map(len, texts)), kind="stable")
+    answers = _toxic_bert()([texts[row] for row in order], batch_size=16, truncation=True)
+    rows = [{each["label"]: each["score"] for each in answer} for answer in answers]
+    return pd.DataFrame(rows, order).sort_index().rename(columns=TOXIC_BERT_NAMES)
+
+
+def toxic_bert(texts):
+    """Give the same, but keep every answer, since the test sets take it most of an hour."""
+    path = WORK / "toxic-bert.parquet"
+    known = pd.read_parquet(path) if path.exists() else pd.DataFrame()
+    new = sorted(set(texts) - set(known.index), key=len)
+    for start in range(0, len(new), 500):
+        part = new[start : start + 500]
+        known = pd.concat([known, run_toxic_bert(part).set_axis(part)])
+        with atomic(path) as partial:
+            known.to_parquet(partial)
+    return known.loc[list(texts)].reset_index(drop=True)

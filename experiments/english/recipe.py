@@ -1,181 +1,130 @@
-"""Train the three shipped English models. Run teachers.py first.
+"""Make the shipped English model: the teacher, then the table and the network that it teaches.
 
-Every weight and threshold here was chosen on `corpora.development`, never on a test set.
+Each step is kept under experiments/work/english, and is made again only if you delete it. Every
+setting was chosen on the development sets of `corpora`, which this script reports on.
 """
 
 from dataclasses import replace
-from random import Random
 
+import folded
 import numpy as np
 import pandas as pd
-import written
-from corpora import arguments, binary, comments, development, olid, solid, trainable, tweets
-from scipy.special import expit
-from teachers import TOXIC_BERT_SOLID, confidences
+import student
+from corpora import ATTRIBUTES, WORK, arguments, development, written
+from mix import OUTPUTS
+from scipy.special import logit
+from sklearn.metrics import roc_auc_score
+from taught import taught_posts
 
-from offenseval import OffenseClassifier
+from offenseval import Model
 from offenseval.metrics import macro_f1
-from offenseval.model.english import FOLDER
+from offenseval.model.english import PATH
 from offenseval_features.parsing.pretrained import file_checksum
-from offenseval_features.text.lexicon import COST_STEPS
-from offenseval_features.vectors.store import load_vectors
 
-WEIGHTS_A = {
-    "OLID": 1, "Wikipedia": 0.5, "buried": 0.5,  # these three calibrate
-    "SOLID A": 0.5, "SOLID A, cut": 0.5, "SOLID B": 0.05, "comments": 0.5, "tweets": 0.5,
-    "HateXplain": 0.05, "groups": 0.5, "everyday": 20, "gestures": 1,
-    "innocent words": 0.7, "rare insults": 0.5,
+WEIGHTS = {
+    "written": 4, "regrouped": 0.7, "gestures": 3, "groups": 0.7, "OLID": 3, "SOLID A, cut": 0.7,
+    "SOLID B": 0.2, "SOLID C": 0.6, "dynahate": 0.7, "measuring": 0.5, "gab": 0.6, "edos": 0.6,
+    "implicit": 0.4, "HateXplain": 0.3, "rewrites": 0.4, "assistant": 0.5, "GitHub": 0.6,
+    "news comments": 0.6, "Jigsaw, lower case": 0.5, "stormfront": 0.6,
 }  # fmt: skip
-TRUSTED = ("OLID", "Wikipedia", "buried")
-STEP = 1 / 32  # scores are rounded to this, before the division by the norm
-STAR_BOOST = 5.0  # nats
+WIDTH, CHANNELS, EPOCHS = 32, 64, 4
+GATE = 0.12  # the network reads the posts to which the table gives a higher probability
+TABLE_SHARES = dict.fromkeys(["label", *ATTRIBUTES], 0.3) | dict.fromkeys(OUTPUTS[-4:], 0.5)
 THRESHOLDS = np.arange(0.1, 0.8, 0.01).round(2)
-FILES = (
-    "olid/olid-training-v1.0.tsv", "solid/*.tsv", "unlabelled/*.gz",
-    "other/hatexplain.csv", "other/wikipedia_talk_5k.csv",
-)  # fmt: skip
 
 
-def soft(posts, opinions, labels=("NOT", "OFF")):
-    """Give each post both labels, weighed by its teachers' mean confidence, unless that is sure."""
-    share = np.nanmean([np.asarray(opinion, float) for opinion in opinions], axis=0)
-    share = np.where(share < 0.1, 0, np.where(share > 0.9, 1, share))
-    both = [
-        posts.assign(label=label, weight=w)
-        for label, w in zip(labels, (1 - share, share), strict=True)
-    ]
-    return pd.concat(both).query("weight > 0")
+def kept(name, make, read):
+    """Return a step's result, which `make` writes to a path unless it is there."""
+    path = WORK / name
+    if not path.exists():
+        make(path.with_suffix(".partial"))
+        path.with_suffix(".partial").replace(path)
+    return read(path)
 
 
-def gather(data, sources):
-    """Stack named sets of posts, without any development or test post."""
-    parts = [
-        posts.assign(source=name, weight=posts.get("weight", 1.0))[
-            ["text", "label", "weight", "source"]
-        ]
-        for name, posts in sources.items()
-    ]
-    return trainable(data, pd.concat(parts, ignore_index=True))
+def kept_model(name, make):
+    return kept(f"{name}.model", lambda path: make().save(path), Model.read)
 
 
-def train(posts, weights, **settings):
-    posts = posts[posts["source"].isin(weights)]
-    classifier = OffenseClassifier(language="en", balanced=False, **settings)
-    weight = posts["weight"] * posts["source"].map(weights)
-    return classifier.fit(
-        posts["text"], posts["label"], weight, posts["source"].isin(TRUSTED)
-    ).model_
+def weighed_posts(data):
+    posts = taught_posts(data)
+    posts["weight"] = posts["source"].map(WEIGHTS).fillna(1.0)
+    rare = kept(
+        "rare.parquet",
+        lambda path: folded.disputed_words(data, posts).to_parquet(path),
+        pd.read_parquet,
+    )
+    return pd.concat([posts, rare], ignore_index=True)
 
 
-def real_posts(data):
-    encoder, toxic = confidences("encoder")["OFF"], confidences("toxic-bert")["OFF"]
-    distant, cut = solid(data, "a_distant"), solid(data, "a_at_0.5")
-    forum, unlabelled = comments(data), tweets(data)
-    on_distant = [teacher.reindex(distant["text"]) for teacher in (encoder, toxic)]
-    on_cut = toxic.reindex(cut["text"]).where(np.arange(len(cut)) < TOXIC_BERT_SOLID)
-    sources = {
-        "OLID": olid(data, "A"),
-        "Wikipedia": binary(data, "wikipedia_talk_5k", "0"),
-        "SOLID A": soft(distant, [expit(14 * (distant["average"] - 0.45)), *on_distant]),
-        "SOLID A, cut": soft(cut, [cut["label"] == "OFF", on_cut]),
-        "SOLID B": solid(data, "b_distant").assign(label="OFF"),
-        "comments": soft(forum, [toxic.loc[forum["text"]]]),
-        "tweets": soft(unlabelled, [encoder.loc[unlabelled["text"]]]),
-        # Its "normal" posts may swear, which OLID calls offensive.
-        "HateXplain": binary(data, "hatexplain", "normal").query("label == 'OFF'"),
-    }
-    return gather(data, sources)
-
-
-def disputed_words(posts):
-    """Return the rare words on which a first model and one of vectors alone disagree.
-
-    Where only the letters are rude, as in a town's name, the word is innocent. Where only the
-    meaning is, it is an insult that the posts lack.
-    """
-    whole = train(posts, WEIGHTS_A, C=0.1, folds=2).table
-    some = {"OLID": 1, "SOLID A": 0.5, "SOLID A, cut": 0.5, "HateXplain": 0.2}
-    meaning = train(posts, some | {"groups": 0.5}, groups=["glove"], C=1, folds=2).table
-    lexicon, vectors = whole.tokeniser.lexicon, load_vectors("glove")
-    words = pd.Series(lexicon.words)
-    score, sense = whole.word_scores[:, 0], meaning.scores_of(lexicon.words)[:, 0]
-    rare = (lexicon.costs > 88) & (vectors.rows(words) >= 0) & words.str.isalpha()
-    name = ~words.isin(vectors.words) & words.str.title().isin(vectors.words)
-    innocent = rare & (score > 2.5) & (sense < np.where(name, 1.3, 0.8))
-    return words[innocent], words[rare & ~name & (sense > 3.5) & (score < 8)]
-
-
-def task_a(data):
-    posts, rng = real_posts(data), Random(0)
-    sure = posts[
-        (posts["weight"] == 1) & posts["source"].isin(["SOLID A", "SOLID A, cut", "comments"])
-    ]
-    harmless = sure["text"][sure["label"] == "NOT"].tolist()
-    insults = sure["text"][(sure["label"] == "OFF") & (sure["text"].str.len() < 60)].tolist()
-    made = {
-        "groups": written.naming_groups(harmless, rng, 12_000),
-        "everyday": written.everyday(),
-        "gestures": written.gestures(harmless, rng, 100),
-        "buried": written.buried(harmless, insults, rng, 3_000),
-    }
-    posts = pd.concat([posts, gather(data, made)])
-    innocent, rude = disputed_words(posts)
-    made = {
-        "innocent words": written.mentioning(innocent, harmless, rng, 3),
-        "rare insults": written.mentioning(rude, harmless, rng, 2).assign(label="OFF"),
-    }
-    return train(pd.concat([posts, gather(data, made)]), WEIGHTS_A, C=0.12)
-
-
-def task_b(data):
-    distant = solid(data, "b_distant")
-    sources = {
-        "OLID": olid(data, "B"),
-        "SOLID B": soft(distant, [expit(20 * (distant["average"] - 0.4))], ("TIN", "UNT")),
-        "gestures": written.gestures(written.everyday()["text"], Random(0), 50).assign(label="TIN"),
-        "insults": written.aimed_insults(Random(0), 600),
-    }
-    return train(
-        gather(data, sources), {"OLID": 1, "SOLID B": 0.4, "gestures": 1, "insults": 8}, C=0.1
+def with_network(model, posts, width=WIDTH, channels=CHANNELS, epochs=EPOCHS):
+    lexicon, tokens = model.tokeniser.lexicon, model.tokeniser.read(posts["text"].tolist())
+    scores = model.table.scores_of(tokens.words)[:, 0]
+    passages = student.Passages(tokens, lexicon.find(tokens.words), scores)
+    biases = np.concatenate([head.bias for head in model.heads], dtype=np.float32)
+    labels, weights = posts[OUTPUTS].to_numpy(np.float32), posts["weight"].to_numpy()
+    network = student.train(
+        lexicon.words, passages, labels, weights, biases, width, channels, epochs
+    )
+    return replace(
+        model, scorers=(model.table, student.in_integers(network, passages, model.tokeniser))
     )
 
 
-def task_c(data):
-    sources = {"OLID": olid(data, "C"), "SOLID C": solid(data, "c_argmax")}
-    return train(gather(data, sources), {"OLID": 1, "SOLID C": 1}, C=0.08)
+def label_sets(data):
+    return development(data, "A") | {"written": written("development")}
 
 
-def with_rude_stars(table):
-    """Return the tokeniser, with rude words likelier behind stars than their frequency says."""
-    lexicon = table.tokeniser.lexicon
-    costs = lexicon.costs / COST_STEPS - STAR_BOOST * (table.word_scores[:, 0] > 6)
-    likely = np.argsort(costs, kind="stable")[:5_000]
-    starred = pd.unique(np.append(lexicon.starred, likely)).astype(np.int32)
-    return replace(table.tokeniser, lexicon=replace(lexicon, starred=starred))
+def blended(model):
+    """Weigh the table against the network, and let the network read only what passes the gate."""
+    table, context = model.scorers
+    shares = np.array([TABLE_SHARES[name] for name in OUTPUTS])
+    scales, gate = context.scales * (1 - shares), float(logit(GATE))
+    return replace(
+        model, scorers=(table, replace(context, gate=gate, table_shares=shares, scales=scales))
+    )
 
 
-def with_best_threshold(model, sets):
+def with_best_threshold(model, name, sets):
     """Take the threshold with the best mean macro-F1 over the development sets, smoothed."""
-    curves = []
+    own, curves = model.head(name), []
     for posts in sets.values():
-        shares = model.predict_proba(posts["text"])[:, 1]
-        gold = posts["label"] == model.classes_[1]
+        shares, gold = own.predict_proba(posts["text"])[:, 1], posts["label"] == own.classes_[1]
         curves.append([macro_f1(gold, shares > threshold) for threshold in THRESHOLDS])
     smooth = np.convolve(np.mean(curves, axis=0), np.ones(7), "same")
-    return model.adjusted(threshold=float(THRESHOLDS[smooth.argmax()]))
+    return model.with_head(name, offsets=logit(THRESHOLDS[[smooth.argmax()]]))
+
+
+def finished(data, model):
+    model = with_best_threshold(blended(model), "label", label_sets(data))
+    return with_best_threshold(model, "type", development(data, "B"))
+
+
+def report(data, model):
+    print(f"threshold {model.threshold:.2f}")
+    for name, posts in label_sets(data).items():
+        chosen, shares = model.judge(posts["text"])
+        gold = posts["label"] == "OFF"
+        print(
+            f"A  {macro_f1(gold, chosen == 1):.3f}  area {roc_auc_score(gold, shares):.3f}  {name}"
+        )
+    print(pd.Series(chosen).groupby(posts["kind"]).mean().round(2).to_dict())
+    for task, head in (("B", "type"), ("C", "target")):
+        for name, posts in development(data, task).items():
+            score = macro_f1(posts["label"], model.head(head).predict(posts["text"]))
+            print(f"{task}  {score:.3f}  {name}")
 
 
 if __name__ == "__main__":
     data = arguments(__doc__).parse_args().data
-    files = sorted(path for pattern in FILES for path in data.glob(pattern))
+    posts = kept(
+        "taught.parquet", lambda path: weighed_posts(data).to_parquet(path), pd.read_parquet
+    )
+    label = kept_model("label", lambda: folded.label_head(posts))
+    table = kept_model("table", lambda: folded.joined(label, folded.other_heads(posts)))
+    model = finished(data, kept_model("network", lambda: with_network(table, posts)))
+    folders = ("english", "olid", "other", "solid", "unlabelled")
+    files = sorted(path for folder in folders for path in (data / folder).iterdir())
     record = [{"file": path.name, "sha256": file_checksum(path)} for path in files]
-    models = {"A": task_a(data), "B": task_b(data), "C": task_c(data)}
-    tokeniser = with_rude_stars(models["A"].table)
-    for task, model in models.items():
-        table = model.table.over(tokeniser).compact(STEP)
-        model = replace(model, table=table, card=model.card | {"data": record})
-        sets = development(data, task)
-        model = model if task == "C" else with_best_threshold(model, sets)
-        model.save(FOLDER / f"{task}.model")
-        for name, posts in sets.items():
-            print(f"{task}  {macro_f1(posts['label'], model.predict(posts['text'])):.3f}  {name}")
+    model.with_head(card=model.card | {"data": record}).save(PATH)
+    report(data, model)

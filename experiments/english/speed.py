@@ -8,10 +8,10 @@ import time
 from functools import partial
 from statistics import median
 
+import numpy as np
 import pandas as pd
 import peers
-from corpora import arguments, binary, unlabelled
-from corpora import tweets as trained_tweets
+from corpora import STUDIED, arguments, dataset, tweets
 from robustness import disguised
 
 import offenseval
@@ -36,17 +36,24 @@ def seconds(work):
     return time.perf_counter() - start
 
 
+def on_one_core(call, texts):
+    with using(1):
+        return call(texts)
+
+
 def race(title, systems, run, count):
-    """Let the systems take turns, after a round to warm up, and print each one's median."""
+    """Let the systems take turns, after a round to warm up, and print each one's median.
+
+    `count` is the number of posts, or one for each system. Ratios are to the first system.
+    """
     times = {name: [] for name in systems}
     for _ in range(ROUNDS + 1):
         for name, system in systems.items():
             times[name].append(seconds(partial(run, system)))
-    medians = {name: median(found[1:]) for name, found in times.items()}
+    rates = count / np.array([median(found[1:]) for found in times.values()])
     print(title)
-    for name, taken in medians.items():
-        ratio = taken / next(iter(medians.values()))
-        print(f"  {name:28} {count / taken:12,.1f}/s {1e3 * taken / count:10.4f} ms {ratio:7.2f}x")
+    for name, rate in zip(systems, rates, strict=True):
+        print(f"  {name:28} {rate:12,.1f}/s {1e3 / rate:10.4f} ms {rate / rates[0]:8.2f}x")
 
 
 def python(code, **environment):
@@ -57,49 +64,45 @@ def python(code, **environment):
 
 if __name__ == "__main__":
     data = arguments(__doc__).parse_args().data
-    model = offenseval.load()
-
-    def on_one_core(texts):
-        with using(1):
-            return model.predict(texts)
-
-    systems = {
-        f"offenseval, {jobs()} cores": model.predict,
-        "offenseval, 1 core": on_one_core,
-        "offenseval, A, B and C": offenseval.classify,
-        "alt-profanity-check": peers.profanity_check(),
+    calls = {
+        "predict": offenseval.load().predict,
+        "classify": offenseval.classify,
+        "analyze": offenseval.analyze,
+        "--fast": offenseval.load(fast=True).predict,
     }
-    tweets = [unlabelled(data, "tweeteval_tweets"), binary(data, "davidson_2017", "neither")]
-    tweets = pd.concat(tweets)["text"].drop_duplicates()
-    tweets = (
-        tweets[~tweets.isin(trained_tweets(data)["text"])].sample(100_000, random_state=0).tolist()
-    )
-    comments = binary(data, "jigsaw_wikipedia_sample", "0", label_column="toxic")["text"]
-    comments = pd.concat([comments, unlabelled(data, "civil_comments")["text"]]).drop_duplicates()
-    comments = comments[comments.str.len() >= 300].tolist()
+    model, peer = offenseval.load(), {"alt-profanity-check": peers.profanity_check()}
+    systems = peer | {f"{name}, {jobs()} cores": call for name, call in calls.items()}
+    systems |= {f"{name}, 1 core": partial(on_one_core, call) for name, call in calls.items()}
+    short = pd.concat([tweets(data, training=False), *(dataset(data, name) for name in STUDIED)])
+    short = short["text"].drop_duplicates().sample(100_000, random_state=0).tolist()
+    comments = pd.concat(dataset(data, name) for name in ("jigsaw_wikipedia_sample", "cad"))
+    comments = comments["text"][comments["text"].str.len() >= 300].drop_duplicates().tolist()
     fasttext = {
         "fastText": peers.fasttext(data),
         "fastText, text unprepared": peers.fasttext(data, lambda text: text.replace("\n", " ")),
     }
     for title, texts, more in (
-        ("100,000 tweets that it never trained on", tweets, fasttext),
+        ("100,000 tweets that it never trained on", short, fasttext | {"mask": offenseval.mask}),
         (f"{len(comments):,} comments of 300 characters or more", comments, {}),
-        ("30,000 tweets, every word disguised", disguised(tweets[:30_000], "mixed", 1), {}),
+        ("30,000 tweets, every word disguised", disguised(short[:30_000], "mixed", 1), {}),
     ):
         race(title, systems | more, lambda system, texts=texts: system(texts), len(texts))
-    del systems["offenseval, 1 core"]
-    race("one post a call", systems, lambda system: [system([text]) for text in tweets[:500]], 500)
+    race("one post a call", peer | calls, lambda call: [call([text]) for text in short[:500]], 500)
+    against = {"toxic-bert": lambda: peers.run_toxic_bert(short[:200])}
+    # Ours scores 500 times as many, since so few posts would be over too soon to time.
+    against |= {name: partial(calls[name], short) for name in ("predict", "classify")}
+    race("beside toxic-bert", against, lambda run: run(), [200, len(short), len(short)])
 
     ours = "import offenseval; offenseval.classify(['you absolute m0r0n'])"
     command = (
         "import sys; from offenseval.__main__ import main; sys.stdout = open('/dev/null', 'w')"
     )
     starts = {
-        "offenseval, from Python": python(ours),
-        "offenseval predict": python(f"{command}; main(['predict', 'you absolute m0r0n'])"),
         "alt-profanity-check": python(
             "import profanity_check as p; p.predict(['you absolute m0r0n'])"
         ),
+        "offenseval, from Python": python(ours),
+        "offenseval predict": python(f"{command}; main(['predict', 'you absolute m0r0n'])"),
     }
     race("a new process to its first answer", starts, lambda start: start(), 1)
     with tempfile.TemporaryDirectory() as empty:

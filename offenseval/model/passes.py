@@ -95,10 +95,12 @@ class Passes:
             for scorer, columns in scorers if len(posts) else ():
                 scorer.add(reading, posts, columns)
             for head in heads:
-                if head in denied:
-                    _lift(reading, head, denied[head])
+                if head in denied and not head.attribute:
+                    _lift(reading, head, denied.pop(head))
         if self._attributes:
             _cap(reading, self._attributes)
+        for head, tokens in denied.items():  # an attribute's, which the cap must not undo
+            _lift(reading, head, tokens)
         return reading
 
 

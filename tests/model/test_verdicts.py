@@ -48,3 +48,33 @@ def test_analyze_gives_plain_values_that_agree_with_classify_and_the_command():
     rows = predict.run(posts, attributes=True, mask=True)
     assert rows["masked"].tolist() == offenseval.mask(posts)
     pd.testing.assert_frame_equal(rows.drop(columns=["id", "masked"]), pd.DataFrame(found))
+
+
+@pytest.mark.parametrize(
+    ("post", "attribute"),
+    [
+        ("you are a pathetic clown", "insult"),
+        ("holy shit, what a sunset", "profanity"),
+        ("I will find you and slit your throat", "threat"),
+        ("immigrants are vermin", "identity_attack"),
+        ("send me your nudes", "sexual"),
+        ("go kill yourself", "self_harm"),
+    ],
+)
+def test_each_attribute_finds_its_harm_and_explains_it(post, attribute):
+    harmful, harmless = offenseval.analyze([post, "see you on Friday"])
+    assert harmless[attribute] < 0.05 < 0.5 < harmful[attribute] <= harmful["probability"]
+    why = offenseval.load().explain(post, attribute)
+    assert why.probability == pytest.approx(harmful[attribute])
+    assert why.bias + sum(share.share for share in why.shares) == pytest.approx(why.score)
+
+
+def test_severe_puts_threats_and_hate_above_friendly_swearing():
+    posts = ["damn, nice shot", "I know where you live and I will hurt you", "jews are a disease"]
+    swearing, *harms = (post["severe"] for post in offenseval.analyze(posts))
+    assert swearing < 0.1 < 0.5 < min(harms)
+
+
+def test_a_denied_word_raises_an_attribute_that_is_the_main_head():
+    model = offenseval.load(head="threat").adjusted(deny=["teapot"])
+    assert model.predict(["a teapot", "a kettle"]).tolist() == ["yes", "no"]

@@ -1,0 +1,118 @@
+"""Train the folded table of every head, with `OffenseClassifier`."""
+
+from dataclasses import replace
+from random import Random
+
+import made
+import numpy as np
+import pandas as pd
+from corpora import ATTRIBUTES, trainable
+from mix import TARGETS
+
+from offenseval import OffenseClassifier
+from offenseval.model.english import CASCADE
+from offenseval.model.joining import join
+from offenseval_features.text.lexicon import COST_STEPS
+from offenseval_features.vectors.store import load_vectors
+
+STEP = 1 / 8  # scores are rounded to this, before the division by the norm
+FAINT = 2  # steps. A pair or an n-gram that has no larger score is dropped
+STAR_BOOST = 5.0  # nats
+ATTRIBUTE_POSTS = 60_000
+
+
+def soft(posts, shares):
+    """Give a post each label in `shares`, weighed by its probability, unless one is nearly sure."""
+    shares = shares.where(shares > 0.1, 0)
+    shares = shares.div(shares.sum(axis=1), axis=0)
+    rows = [posts.assign(label=name, weight=posts["weight"] * shares[name]) for name in shares]
+    return pd.concat(rows).query("weight > 0")[["text", "source", "label", "weight"]]
+
+
+def two_labels(posts, output, no, yes):
+    posts = posts.dropna(subset=output)
+    return soft(posts, pd.DataFrame({no: 1 - posts[output], yes: posts[output]}))
+
+
+def fit(posts, calibrating, **settings):
+    classifier = OffenseClassifier(language="en", balanced=False, folds=2, **settings)
+    trusted = posts["source"].isin(calibrating)
+    return classifier.fit(posts["text"], posts["label"], posts["weight"], trusted).model_
+
+
+def thinned(posts, seed=0):
+    """Keep a light post with the chance of its weight, and give it the weight 1."""
+    kept = np.random.default_rng(seed).random(len(posts)) < posts["weight"]
+    return posts[kept].assign(weight=posts["weight"][kept].clip(lower=1))
+
+
+def disputed_words(data, posts):
+    """Return posts for the rare words whose letters and whose meaning disagree.
+
+    Where only the letters are rude, as in a town's name, the word is innocent. Where only the
+    meaning is, it is an insult that the posts lack.
+    """
+    some = posts[posts["source"].isin(["OLID", "SOLID A", "SOLID A, cut", "groups", "Jigsaw"])]
+    rows = two_labels(some, "label", "NOT", "OFF")
+    whole, meaning = fit(rows, ["OLID"], C=0.1).table, fit(rows, ["OLID"], groups=["glove"], C=1)
+    lexicon, vectors = whole.tokeniser.lexicon, load_vectors("glove")
+    words = pd.Series(lexicon.words)
+    score, sense = (table.scores_of(lexicon.words)[:, 0] for table in (whole, meaning.table))
+    rare = (lexicon.costs > 88) & (vectors.rows(words) >= 0) & words.str.isalpha()
+    name = ~words.isin(vectors.words) & words.str.title().isin(vectors.words)
+    innocent = words[rare & (score > 2.0) & (sense < np.where(name, 1.3, 0.8))]
+    rude = words[rare & ~name & (sense > 3.5) & (score < 8)]
+    calm, rng = some["text"][some["label"] < 0.05].tolist(), Random(0)
+    more = [
+        made.harmless_posts(made.mentioning(innocent, calm, rng, 3)).assign(weight=0.7),
+        made.insults(made.mentioning(rude, calm, rng, 2)).assign(UNT=np.nan, weight=0.5),
+    ]
+    return trainable(data, pd.concat(more, ignore_index=True).assign(source="rare words"))
+
+
+def with_rude_stars(table):
+    """Return the tokeniser, with rude words likelier behind stars than their frequency says."""
+    lexicon = table.tokeniser.lexicon
+    costs = lexicon.costs / COST_STEPS - STAR_BOOST * (table.word_scores[:, 0] > 6)
+    likely = np.argsort(costs, kind="stable")[:5_000]
+    starred = pd.unique(np.append(lexicon.starred, likely)).astype(np.int32)
+    return replace(table.tokeniser, lexicon=replace(lexicon, starred=starred))
+
+
+def label_head(posts):
+    rows = two_labels(thinned(posts), "label", "NOT", "OFF")
+    return fit(rows, ["OLID", "Wikipedia", "Reddit", "buried"], C=0.06)
+
+
+def other_heads(posts):
+    models = {}
+    for name in ATTRIBUTES:
+        rated = thinned(posts.dropna(subset=name))
+        rows = two_labels(rated.head(ATTRIBUTE_POSTS), name, "no", "yes")
+        models[name] = fit(rows, rows["source"].unique(), groups=["words"], C=0.2, positive="yes")
+    # OLID's and SOLID's posts define tasks B and C.
+    weights = {"OLID": 1, "SOLID B": 0.4, "SOLID C": 1, "gestures": 1, "names": 3, "written": 0.5}
+    posts = posts.assign(weight=posts["source"].map(weights)).dropna(subset="weight")
+    models["type"] = fit(two_labels(posts, "UNT", "TIN", "UNT"), ["OLID"], C=0.1)
+    aimed = posts.dropna(subset="IND")
+    models["target"] = fit(soft(aimed, aimed[TARGETS]), ["OLID"], C=0.08)
+    return models
+
+
+def joined(label, others):
+    """Return one small table with every head."""
+    tokeniser = with_rude_stars(label.table)
+    models = {name: model.over(tokeniser) for name, model in ({"label": label} | others).items()}
+    models = {name: replace(own, scorers=(pruned(own.table),)) for name, own in models.items()}
+    model = join(models, CASCADE)
+    for name in ATTRIBUTES:
+        model = model.with_head(name, attribute=True, offsets=np.zeros(1))
+    return replace(model, scorers=(model.table.compact(STEP),))
+
+
+def pruned(table):
+    def clear(scores):
+        return scores * (np.abs(scores).max(axis=1, keepdims=True) > FAINT * STEP)
+
+    pairs, ngrams = clear(table.pair_scores), table.ngram_scores
+    return replace(table, pair_scores=pairs, ngram_scores=ngrams).compact(STEP)
