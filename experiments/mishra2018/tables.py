@@ -19,6 +19,8 @@ SLOW = [name for name in METHODS if name not in QUICK]
 SLOW_FOLDS = 3
 # The best of three sets of groups, by cross-validation in the first fold's training part.
 WIDE_SVM = "svm:words+chars+glove+typed"
+# The one recipe that was tried with the shipped network, which has not seen these tweets.
+CONTEXT_SVM = f"{WIDE_SVM}+context"
 # Table 1's precision, recall and F1, then Table 2's F1 on racism and on sexism.
 TWITTER = {
     "hs": (79.14, 77.06, 78.01, 73.24, 72.24),
@@ -120,6 +122,12 @@ def svm(data):
     show(points(together.scores()), title="With each post's repeats in one fold")
 
 
+def context(data):
+    both = tweets(data, [WIDE_SVM, CONTEXT_SVM])
+    show(points(both.scores()), title="With and without the context group")
+    show(points(both.tests()))
+
+
 def wikipedia(data):
     for name, column in SAMPLES.items():
         comparison = compare.run(
@@ -133,7 +141,7 @@ def wikipedia(data):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (twitter, wikipedia, svm)}
+    parts = {part.__name__: part for part in (twitter, wikipedia, svm, context)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
     parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))

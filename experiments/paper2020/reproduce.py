@@ -40,6 +40,17 @@ def table_2(data):
         show(ours.drop(columns=["study", "note"]), title=f"Table 2, task {task}")
 
 
+def danish(data):
+    folder = data / "offenseval2020" / "da"
+    options = {"train": folder / "offenseval-da-training-v1.tsv", "language": "da"}
+    folded = ablate.run(seeds=3, **options)
+    tested = ablate.run(dev=folder / "test.tsv", gold=folder / "danish-goldlabels.csv", **options)
+    vectors = ablate.run(groups=["embeddings"], **options)
+    tables = {"cross-validated": folded, "on the test": tested, "the vectors alone": vectors}
+    for title, rows in tables.items():
+        show(rows.drop(columns=["study", "note"]), title=f"Table 2 in Danish, {title}")
+
+
 def figure_1(data):
     best = summarise(threshold.run(data=data, output=WORK / "thresholds"))
     best["the paper's threshold"] = [
@@ -68,7 +79,7 @@ def tests(data):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (table_2, figure_1, own_development, tests)}
+    parts = {part.__name__: part for part in (table_2, danish, figure_1, own_development, tests)}
     given = arguments(__doc__, parts)
     for name in given.only:
         parts[name](given.data)

@@ -44,13 +44,15 @@ class Ablation:
 def plan_ablation(
     groups: Iterable[str] = (), base: Iterable[str] = (), defaults: DefaultGroups | None = None
 ) -> Ablation:
-    """The base is the vector groups among `groups`, or else the first of them."""
+    """Where `groups` are not the paper's, the base is their vector groups, or else the first."""
     defaults = defaults or DefaultGroups()
     whole, base = defaults.expand(groups), defaults.expand(base)
     further: Groups = ()
     if not whole:
         whole, base = defaults.paper, base or defaults.base
         further = tuple(name for name in defaults.further if name not in base)
+    elif whole == defaults.paper:
+        base = base or defaults.base
     vectors = tuple(name for name in whole if name in EMBEDDINGS)
     base = base or (vectors if 0 < len(vectors) < len(whole) else whole[:1])
     return Ablation(base, tuple(name for name in whole if name not in base), further)

@@ -22,19 +22,16 @@ class DefaultGroups:
 
     Parameters
     ----------
+    base : what the other groups are added to.
     embeddings : the groups of word vectors that the language has.
     linguistic : those of the paper's linguistic groups that it has.
     further : what `ablate` adds beyond the paper.
     """
 
+    base: Groups = EMBEDDINGS
     embeddings: Groups = EMBEDDINGS
     linguistic: Groups = LINGUISTIC
     further: Groups = ("chars", "words", "emoji", "composer")
-
-    @property
-    def base(self) -> Groups:
-        """What the other groups are added to. N-grams stand in for missing vectors."""
-        return self.embeddings or NGRAMS
 
     @property
     def paper(self) -> Groups:

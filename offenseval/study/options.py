@@ -15,7 +15,7 @@ from offenseval.data.sources import PostSet, Sources
 from offenseval.data.tables import iter_table
 from offenseval.languages import ENGLISH, language_of, require_english, require_suited_vectors
 from offenseval.model.scoring import Model
-from offenseval.study.groups import EMBEDDINGS, LINGUISTIC, DefaultGroups
+from offenseval.study.groups import EMBEDDINGS, LINGUISTIC, NGRAMS, DefaultGroups
 from offenseval.training.context_group import ContextStates
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import FeatureGroup
@@ -86,20 +86,18 @@ class StudyOptions(Sources):
         """Return the groups that suit the training posts' language."""
         if training.language == ENGLISH:
             return DefaultGroups()
-        embeddings = tuple(slot for slot in EMBEDDINGS if getattr(self, slot) is not None)
-        if not embeddings and vectors_for(training.language):
-            embeddings = ("word2vec",)
-        if training.language not in PARSERS:
+        linguistic = LINGUISTIC if training.language in PARSERS else ("lexical",)
+        if linguistic != LINGUISTIC:
             logger.info(
                 f"There is no parser for the language {training.language}, so the default groups "
                 "leave out pos, dependency and entities."
             )
-        further = ("chars", "words", "emoji") if embeddings else ("emoji",)
-        return DefaultGroups(
-            embeddings,
-            LINGUISTIC if training.language in PARSERS else ("lexical",),
-            (*further, "composer") if self.glove is not None else further,
-        )
+        if given := tuple(slot for slot in EMBEDDINGS if getattr(self, slot) is not None):
+            further = ("chars", "words", "emoji", *(["composer"] if self.glove else []))
+            return DefaultGroups(given, given, linguistic, further)
+        # A pipeline's 20,000 vectors score far below n-grams, so they are a row and not the base.
+        embeddings = ("word2vec",) if vectors_for(training.language) else ()
+        return DefaultGroups(NGRAMS, embeddings, linguistic, (*embeddings, "emoji"))
 
     def make_groups(self, names: Iterable[str], training: PostSet) -> dict[str, FeatureGroup]:
         """Return the unfitted groups, set for these options and the training posts' language."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from offenseval.model import english, stored
 from offenseval.model.context import Context
+from offenseval.model.dense import LARGEST
 from offenseval.model.scoring import Model
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import Arrays, FeatureGroup, Matrix
@@ -60,7 +61,7 @@ class ContextStates(FeatureGroup):
         table, blocks = self.model_.fast.passes((self.model_.heads[0].name,)), []
         for part in batches(texts):
             blocks.append(self._hidden.read(table.read(part), np.arange(len(part))).outputs)
-        return np.vstack(blocks, dtype=np.float32)
+        return np.vstack(blocks, dtype=np.float32) / LARGEST  # from 16-bit integers
 
     def _columns(self) -> Iterable[str]:
         return (f"unit {number}" for number in range(self._hidden.width))

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from offenseval import OffenseClassifier, ablate, compare, compose, errors, submit, threshold
+from offenseval.study.ablation import plan_ablation
 from offenseval.study.holdout import choose_holdout
 from offenseval.study.options import StudyOptions
 from offenseval_features.exceptions import InputError
@@ -76,14 +77,16 @@ def test_danish_gets_table_2_from_the_danish_pipeline():
     rows = ablate.run(train="da.tsv", language="da-DK", folds=2)
     linguistic = ["entities", "pos", "lexical", "dependency"]
     assert rows["features"].tolist() == [
-        "embeddings",
-        *(f"embeddings + {group}" for group in [*linguistic, "chars", "words", "emoji"]),
+        "words + chars",
+        *(f"words + chars + {group}" for group in [*linguistic, "embeddings", "emoji"]),
         *("all", *(f"all - {group}" for group in linguistic)),
     ]
     assert rows["macro_f1"][0] == 1
     options = StudyOptions(train="da.tsv", language="da")
     training = options.training("A")
-    groups = options.make_groups(options.default_groups(training).expand(["all"]), training)
+    defaults = options.default_groups(training)
+    assert plan_ablation(["all"], [], defaults).studied == tuple(linguistic)
+    groups = options.make_groups(defaults.expand(["embeddings", "all"]), training)
     assert groups["word2vec"].vectors == "da_core_news_md" and "glove" not in groups
     assert "NOUN" in groups["pos"].fit(training.posts["text"]).terms_  # it has no fine tags
 
