@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from offenseval.classifier import OffenseClassifier
     from offenseval.model.english import load
     from offenseval.model.explanation import Explanation
+    from offenseval.model.routing import Router
     from offenseval.model.scoring import Model
     from offenseval.model.verdicts import Verdict, analyze, classify, mask
     from offenseval.model.warming import warm_up
@@ -20,6 +21,7 @@ __all__ = [
     "InputError",
     "Model",
     "OffenseClassifier",
+    "Router",
     "Verdict",
     "analyze",
     "classify",
@@ -34,6 +36,7 @@ _MODULES = {
     "InputError": "offenseval_features.exceptions",
     "Model": "offenseval.model.scoring",
     "OffenseClassifier": "offenseval.classifier",
+    "Router": "offenseval.model.routing",
     "Verdict": "offenseval.model.verdicts",
     "analyze": "offenseval.model.verdicts",
     "classify": "offenseval.model.verdicts",

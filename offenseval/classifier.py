@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from offenseval.model import english
 from offenseval.model.explanation import Explanation
 from offenseval.model.head import Head, probabilities
+from offenseval.model.identifier import mostly_foreign
 from offenseval.model.joining import join
 from offenseval.model.scorer import Floats
 from offenseval.model.scoring import Model
@@ -38,7 +39,7 @@ class OffenseClassifier(ClassifierMixin, TextEstimator):
     groups : names of feature groups. The default is `words` and `chars`, with `glove` for English.
     language : a two-letter code. By default `en` if the posts are English, and else `und`.
     vectors : a named set or a file of word vectors, for the first group that takes them.
-    base : a model to adapt: `"english"`, or the path of one's own.
+    base : a model to adapt: `"english"`, a shipped language's code such as `"de"`, or a path.
     C, balanced : the regularisation and the class weights. None leaves each to cross-validation.
     positive : of two labels, the one that `explain` and thresholds speak of.
     threshold : if given, `y` holds ratings, and those that reach it become the label 1.
@@ -140,7 +141,7 @@ class OffenseClassifier(ClassifierMixin, TextEstimator):
             return language
         if self.language:
             return language_code(self.language)
-        if english.mostly_foreign(fitting_sample(posts)):
+        if mostly_foreign(fitting_sample(posts)):
             logger.info("The posts are not English. --language adds the rules of their language.")
             return "und"
         return "en"

@@ -37,6 +37,7 @@ def run(
     positive: object = (),
     precision: float | None = None,
     recall: float | None = None,
+    language: str | None = None,
 ) -> "Evaluation":
     """Score a model on the posts of `file`, or the labels in `file` if `gold` has the right ones.
 
@@ -44,9 +45,9 @@ def run(
     ----------
     file, others : posts or predictions. Each of the others is compared with the first.
     gold : the gold labels. Without it, they are those in `file`.
-    model, task, head : what labels the posts. By default, the shipped model for the labels' task.
+    model, task, head : what labels the posts. By default, the shipped ones for the labels' task.
     by : a column whose values are each scored apart.
-    threshold, allow, deny : as in `predict`.
+    threshold, allow, deny, language : as in `predict`.
     text_column, label_column, encoding : how to read the files. Each label column is one head's.
     seed : that of the intervals' resamples.
     positive : the gold label, or a list of them, that stands for the model's positive one.
@@ -70,6 +71,7 @@ def run(
     request = Request(
         *(file, gold, model, task, by, threshold, allow, deny, text_column),
         head=head,
+        language=language,
         positive=_as_list(positive),
     )
     with using_encoding(encoding):
@@ -91,6 +93,7 @@ def _as_list(names: object) -> list[str]:
 @click.argument("others", nargs=-1, type=options.FILE, metavar="[OTHER]...")
 @click.option("--gold", type=options.FILE, help="Gold labels, joined to FILE by id.")
 @options.model
+@options.shipped_language
 @click.option("--task", type=options.TASK, help="The task.  [default: that of the gold labels]")
 @click.option("--by", metavar="COLUMN", help="Also score each slice that shares a value here.")
 @options.probability_threshold

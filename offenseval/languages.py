@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 from typing import Any
 
-from offenseval.model.english import mostly_foreign
+from offenseval.model.identifier import mostly_foreign
 from offenseval_features.exceptions import InputError
 from offenseval_features.parsing.pretrained import VECTORS
 from offenseval_features.text.characters import language_code

@@ -43,6 +43,7 @@ def run(
     attributes: bool = False,
     mask: bool = False,
     fast: bool = False,
+    language: str | None = None,
 ) -> "pd.DataFrame":
     """Return a row for each of `texts`, or for each post of the file `input`, in order."""
     import pandas as pd
@@ -57,9 +58,8 @@ def run(
         chunks = from_file(input, text_column, keep, encoding)
     else:
         raise InputError("Give either texts or an input file.")
-    predictor = Predictor.choose(
-        model, task, threshold, allow, deny, explain, head, probabilities, attributes, mask, fast
-    )
+    reported = explain, head, probabilities, attributes, mask
+    predictor = Predictor.choose(model, task, threshold, allow, deny, *reported, fast, language)
     frames = (
         pd.DataFrame(
             {name: v if isinstance(v, list) else v.to_pandas() for name, v in rows.items()}
@@ -85,6 +85,7 @@ def run(
 )
 @options.text_column
 @options.model
+@options.shipped_language
 @click.option(
     "--task",
     type=options.TASK,
@@ -121,8 +122,9 @@ def main(
 ) -> None:
     """Label posts: each TEXT, each row of --input, or each line of standard input.
 
-    Every post gets one row, in order. With two classes, its probability is that of the positive
-    one (OFF in task A, UNT in task B); with more, that of the label given.
+    Every post gets one row, in order, from the shipped model of its language. With two classes, its
+    probability is that of the positive one (OFF in task A, UNT in task B); with more, that of the
+    label given.
     """
     from offenseval.data.formats.text import encode
     from offenseval.data.output import check_output, form_of, write_table
@@ -152,7 +154,7 @@ def main(
     elif form == "table":
         pairs = ((chunk.texts, rows) for chunk, rows in scored)
         show_predictions(
-            pairs, predictor.model.classes_.tolist(), bool(texts) or sys.stdout.isatty()
+            pairs, predictor.router.model.classes_.tolist(), bool(texts) or sys.stdout.isatty()
         )
     else:
         emit(encode((rows for _, rows in scored), form, live))

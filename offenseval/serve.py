@@ -19,6 +19,7 @@ def run(
     port: int = 8080,
     workers: int = 1,
     model: Path | str | None = None,
+    language: str | None = None,
     threshold: float | None = None,
     allow: Sequence[Path | str] = (),
     deny: Sequence[Path | str] = (),
@@ -47,7 +48,7 @@ def run(
                 f"Other computers can reach {host}. Set a key in OFFENSEVAL_KEY, or give "
                 "--no-key to let anyone use the server."
             )
-        scoring = Scoring.load(model, threshold, allow, deny)
+        scoring = Scoring.load(model, language, threshold, allow, deny)
         access = Access(key, loopback, hosts, origins)
         process.serve(partial(create_app, scoring, access), listener, workers)
 
@@ -75,6 +76,7 @@ def _origin(given: str) -> str:
 @click.option("--port", type=click.IntRange(0, 65535), default=8080, help="0 takes a free one.")
 @click.option("--workers", type=click.IntRange(1, 256), default=1, help="Processes, one a core.")
 @options.model
+@options.shipped_language
 @options.probability_threshold
 @options.allow
 @options.deny

@@ -15,7 +15,11 @@ from offenseval.cli.command import command
 from offenseval_features.exceptions import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import NDArray
+
     from offenseval.data.discretise import Filter
+    from offenseval.study.options import StudyOptions
 
 logger = logging.getLogger("offenseval.submit")
 
@@ -56,7 +60,7 @@ def run(
     task : A, B or C.
     test, output : the file of posts to label, with ids, and the ZIP file to write.
     gold : a file of the test's labels, to score the submission.
-    model : a stored model's file, or `english`.
+    model : a stored model's file, or a shipped one's name, such as `english` or `de`.
     groups : the feature groups. By default, the paper's with `words` and `chars`.
     threshold, filter : how confidences become labels. By default, at the development set's best.
     dev_gold : a file of the labels of `dev`, if they are not in it.
@@ -67,7 +71,6 @@ def run(
     from offenseval.data.output import check_output
     from offenseval.data.tasks import get_task
     from offenseval.metrics import interval
-    from offenseval.model.english import load
     from offenseval.study.groups import as_groups
     from offenseval.study.options import StudyOptions
     from offenseval.study.submission import read_test, write_submission
@@ -96,14 +99,27 @@ def run(
         given.refuse_training(groups=groups, threshold=threshold, filter=filter, dev=given.dev)
         if model is None:
             logger.info("There is no training data, so the shipped model labels the posts.")
-        stored = load(model, task)
-        given.require_model_language(stored, posts, test)
-        labels = stored.predict(posts["text"])
+        labels = _stored_labels(given, model, task, posts, test)
         system = str(model or "the shipped model")
     write_submission(Path(output), posts, labels, task)
     logger.info(f"Wrote and checked {output}: each of {len(posts):,} ids once, with legal labels.")
     score = {} if gold is None else asdict(interval(posts["label"], labels, given.seed))
     return Submission(str(output), system, len(posts), *score.values())
+
+
+def _stored_labels(
+    given: StudyOptions, model: Path | str | None, task: str, posts: pd.DataFrame, test: Path | str
+) -> NDArray[Any]:
+    """Return the labels of a stored model, or of the shipped ones."""
+    from offenseval.model.bulk import note_without_model
+    from offenseval.model.routing import Router
+
+    router = Router.of(model, None if model else given.language, task)
+    if not router.languages:
+        given.require_model_language(router.model, posts, test)
+    routed = router.score(posts["text"])
+    note_without_model(routed.without_model, len(posts))
+    return router.model.classes_[routed.chosen]
 
 
 @command(example="offenseval submit --task A --data DIR --test test_a_tweets.tsv --output a.zip")
@@ -114,7 +130,7 @@ def run(
 @click.option(
     "--model",
     metavar="FILE",
-    help='A model to use in place of training; "english" is the shipped one.',
+    help="A model to use in place of training, or a shipped one: english, de and so on.",
 )
 @options.groups
 @options.threshold
@@ -126,7 +142,7 @@ def main(form: str, **arguments: Any) -> None:
 
     The default groups are the paper's with words and chars, and --paper leaves those two out.
     The default threshold is the development set's best, or else the paper's. With no training
-    data and no --model, the shipped model gives the labels.
+    data and no --model, each post goes to the shipped model of its language, or of --language.
     """
     import pandas as pd
 

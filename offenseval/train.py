@@ -70,7 +70,11 @@ def _paths(files: Sequence[Path | str] | Path) -> list[Path]:
 @click.option("--language", metavar="CODE", help="Such as en, ar, da, el or tr, for its rules.")
 @options.groups
 @click.option("--vectors", metavar="FILE", help="A GloVe, word2vec or fastText file to use.")
-@click.option("--base", metavar="english|MODEL", help="Adapt this model to the files' labels.")
+@click.option(
+    "--base",
+    metavar="english|CODE|MODEL",
+    help="Adapt this model, such as english or de, to the files' labels.",
+)
 @click.option(
     "--corrections",
     is_flag=True,

@@ -117,7 +117,15 @@ vectors = click.option(
     help="Word vectors: glove, word2vec, or a GloVe, word2vec or fastText file.",
 )
 model = click.option(
-    "--model", metavar="FILE", help="A model from `train`.  [default: the shipped English one]"
+    "--model",
+    metavar="FILE",
+    help="A model from `train`, or a shipped one: english, de and so on.",
+)
+shipped_language = click.option(
+    "--language",
+    metavar="CODE",
+    help="Read every post with the shipped model of en, ar, da, de, el, es, hi, pt or tr.  "
+    "[default: each post's own]",
 )
 fast = click.option(
     "--fast", is_flag=True, help="Score with the folded table alone, which ignores word order."

@@ -1,5 +1,6 @@
 """Pair gold labels with the predictions of a model, or with those in a file."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,9 +16,10 @@ from offenseval.data.posts import HEADLESS, read_posts
 from offenseval.data.tables import iter_table, read_table
 from offenseval.data.tasks import get_task, task_of
 from offenseval.evaluation.labels import as_models, offensive_of, spelt_alike
-from offenseval.model.bulk import adjust, note_language
-from offenseval.model.english import NAME, PATH, load
-from offenseval.model.head import probabilities
+from offenseval.model.bulk import adjust, note_language, note_without_model
+from offenseval.model.english import NAME, path_of
+from offenseval.model.routed import Routed
+from offenseval.model.routing import Router
 from offenseval.model.scorer import Floats
 from offenseval.model.scoring import Model
 from offenseval_features.exceptions import InputError
@@ -42,6 +44,7 @@ class Request:
     label_column: str | None = None
     head: str | None = None
     positive: Sequence[str] = ()
+    language: str | None = None
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,9 @@ class Predictions:
     inputs: list[Path | str | None]
     slices: "pd.Series[str] | None" = None
     probabilities: NDArray[np.float64] | None = None  # a column for each of `classes`
-    model: Model | None = None
+    model: Model | None = None  # the one that read most posts
     logits: Floats | None = None  # of two classes: what a threshold is set against
+    router: Router | None = None  # all the models
 
     @property
     def threshold(self) -> float | None:
@@ -117,10 +121,10 @@ def holds_predictions(request: Request) -> bool:
 
 
 def _from_file(request: Request, column: str | None) -> Predictions:
-    if request.threshold is not None or request.allow or request.deny:
+    if request.threshold is not None or request.allow or request.deny or request.language:
         raise InputError(
-            f"{request.file} holds predictions, which --threshold, --allow and --deny cannot "
-            f"change. To score its posts anew, add --model ({NAME} for the shipped one)."
+            f"{request.file} holds predictions, which --threshold, --allow, --deny and --language "
+            f"cannot change. To score its posts anew, add --model ({NAME} for the shipped one)."
         )
     gold = _gold(request, request.task)
     scheme = task_of(gold["label"].unique())
@@ -148,48 +152,52 @@ def _from_model(request: Request) -> Predictions:
         gold = _gold(request, request.task)
         scheme = task_of(gold["label"].unique())
         task = request.task or (scheme.name if scheme else _main_task(gold))
-        model, path, name = load(task=task), PATH, f"The shipped model for task {task.upper()}"
+        router = Router.of(request.model, request.language, task)
+        name = f"The shipped model for task {task.upper()}"
     else:
-        model = load(request.model, request.task, request.head)
-        path = PATH if english else Path(str(request.model))
-        name = "The shipped model" if english else path.name
-        scheme = task_of(model.classes_)
+        router = Router.of(request.model, request.language, request.task, request.head)
+        name = "The shipped model" if english else path_of(request.model).name
+        scheme = task_of(router.model.classes_)
         gold = _gold(request, scheme.name if scheme else None)
-    model = adjust(model, request.threshold, request.allow, request.deny)
-    classes = [str(label) for label in model.classes_.tolist()]
-    labels = as_models(gold, model, request.positive, strict=english)
+    router = adjust(router, request.threshold, request.allow, request.deny)
+    classes = [str(label) for label in router.model.classes_.tolist()]
+    labels = as_models(gold, router.model, request.positive, strict=english)
     given = gold
     if request.gold is not None:
         given = read_posts(request.file, text_column=request.text_column, labels="ignored")
         given = _joined(gold, given, request)
-    slices = _slices(request, gold, given)
     texts = given["text"].tolist()
-    if english:
+    routed = router.score(texts)
+    languages = routed.languages() if router.languages else None
+    slices = _slices(request, gold, given, languages)
+    if english and not (router.languages or request.language):
         note_language(texts)
-    head, logits = model.heads[0], _logits(model, texts)
+    note_without_model(routed.without_model, len(texts))
+    commonest = "" if languages is None else Counter(languages).most_common(1)[0][0]
+    paths = [path_of(code) for code in router.languages or [request.model]]
     return Predictions(
         f"{name} on {Path(request.file).name}",
         gold.assign(label=labels, text=given["text"].array),
-        pd.Series(pd.array(classes, "str").take(head.choose(logits))),
+        pd.Series(pd.array(classes, "str").take(routed.chosen)),
         classes,
-        [request.file, request.gold, path, *request.allow, *request.deny],
+        [request.file, request.gold, *paths, *request.allow, *request.deny],
         slices,
-        probabilities(logits, head.positive).astype(np.float64),
-        model,
-        _for_any_threshold(model, texts, logits),
+        routed.probabilities(router.model.heads[0]).astype(np.float64),
+        router.model_for(commonest),
+        _for_any_threshold(router, routed),
+        router,
     )
 
 
-def _logits(model: Model, texts: list[str]) -> Floats:
-    name = model.heads[0].name
-    return model.logits(texts, [name])[name]
-
-
-def _for_any_threshold(model: Model, texts: list[str], logits: Floats) -> Floats | None:
+def _for_any_threshold(router: Router, routed: Routed) -> Floats | None:
     """Return logits that tell what any threshold flags. A denied word passes them all."""
-    if model.positive is None:
+    head = router.model.heads[0]
+    if head.positive is None:
         return None
-    return (_logits(model.adjusted(SUREST), texts) if model.heads[0].deny else logits)[:, 0]
+    # Under one threshold, the higher of a post's own score and its English words' score counts.
+    if head.deny or routed.excerpts:
+        routed = router.adjusted(SUREST).score(routed.texts)
+    return routed.logits[head.name][:, 0]
 
 
 def _main_task(gold: pd.DataFrame) -> str:
@@ -248,12 +256,19 @@ def _joined(gold: pd.DataFrame, given: pd.DataFrame, request: Request) -> pd.Dat
     return match_ids(gold, given)
 
 
-def _slices(request: Request, gold: pd.DataFrame, given: pd.DataFrame) -> "pd.Series[str] | None":
-    """Return the column `by`, from whichever file has it."""
+def _slices(
+    request: Request,
+    gold: pd.DataFrame,
+    given: pd.DataFrame,
+    languages: NDArray[np.object_] | None = None,
+) -> "pd.Series[str] | None":
+    """Return the column `by`, from whichever file has it. `language` may be the one found."""
     if request.by is None:
         return None
     for posts in (gold, given):
         table = read_table(source_of(posts), names=[request.by], headless=HEADLESS)
         if (name := columns.find(table.columns, [request.by], source_of(posts))) is not None:
             break
+    if name is None and request.by == "language" and languages is not None:
+        return pd.Series(languages, gold.index, "str", request.by)
     return table[name or columns.require(table.columns, request.by, request.file)].loc[posts.index]

@@ -29,7 +29,7 @@ def write(folder: Path, evaluation: Evaluation, settings: Mapping[str, Any]) -> 
     for number, (head, made) in enumerate(evaluation.each_head.items(), 1):
         scores = evaluation.summary
         own = _plots(made, scores[scores["head"] == head] if head else scores)
-        explain = made.model.explain if made.model else None
+        explain = made.router.explain if made.router else None
         found = find_mistakes(made.posts, made.labels, confidence=made.confidence, explain=explain)
         if head:
             found[["gold", "predicted"]] = f"{head} = " + found[["gold", "predicted"]]

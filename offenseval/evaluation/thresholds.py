@@ -121,7 +121,9 @@ def choose(made: Predictions, target: Target, seed: int = 0) -> tuple[Prediction
     threshold = _shortest_decimal(cuts.below[place], cuts.above[place])
     model = made.model.adjusted(threshold)
     chosen = model.heads[0].choose(made.logits[:, None])
-    made = replace(made, model=model, labels=pd.Series(pd.array(made.classes, "str").take(chosen)))
+    labels = pd.Series(pd.array(made.classes, "str").take(chosen))
+    router = made.router and made.router.adjusted(threshold)
+    made = replace(made, model=model, labels=labels, router=router)
 
     hits, flagged = int(cuts.hits[place]), int(cuts.flagged[place])
     low, high = _resampled(cuts, total, len(wanted), target, seed)

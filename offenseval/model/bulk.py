@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,26 +15,29 @@ from offenseval.data.columns import KEPT
 from offenseval.data.entries import read_entries
 from offenseval.data.formats.text import Columns, as_list
 from offenseval.data.incoming import Incoming
-from offenseval.model.english import NAME, load, mostly_foreign
-from offenseval.model.head import MAIN, probabilities
-from offenseval.model.masking import masked
+from offenseval.model.english import LANGUAGES, NAME, NO_MODEL
+from offenseval.model.head import MAIN
+from offenseval.model.identifier import mostly_foreign
+from offenseval.model.routed import Routed
+from offenseval.model.routing import Router
 from offenseval.model.scoring import Model
 from offenseval_features.workers import distribute, on_cluster
 
 logger = logging.getLogger(__name__)
 
 _OWN_COLUMNS = ("id", "label", "probability", "score", "bias", "shares")
-_LANGUAGE_CHECK_EVERY = 200_000  # posts, once so many have passed
+
+Adjustable = TypeVar("Adjustable", Model, Router)
 
 
 @dataclass(frozen=True)
 class Predictor:
-    """A model, and what to report of each post.
+    """The models, and what to report of each post.
 
     Parameters
     ----------
-    model : its main head gives the columns `label` and `probability`.
-    english : whether to say so if the posts are not English.
+    router : its main head gives the columns `label` and `probability`.
+    english : whether to say so if the first posts are not English, as none of them is routed.
     other_heads : whether to give columns for the other heads too, apart from attributes.
     explain : whether to give each word's share of the main head's score.
     probabilities : whether to give a column for each class's probability.
@@ -42,7 +45,7 @@ class Predictor:
     mask : whether to give each post with its offending words starred.
     """
 
-    model: Model
+    router: Router
     english: bool = False
     other_heads: bool = False
     explain: bool = False
@@ -64,64 +67,65 @@ class Predictor:
         attributes: bool = False,
         mask: bool = False,
         fast: bool = False,
+        language: str | None = None,
     ) -> "Predictor":
-        """Load a stored model, or the shipped one. `allow` and `deny` are files of word lists."""
-        english = model is None or str(model) == NAME
-        loaded = adjust(load(None if english else model, task, head, fast), threshold, allow, deny)
-        main, *others = loaded.reported
+        """Load a stored model, or the shipped ones. `allow` and `deny` are files of word lists."""
+        router = adjust(Router.of(model, language, task, head, fast), threshold, allow, deny)
+        english = not (router.languages or language) and model in (None, NAME)
+        main, *others = router.model.reported
         # A model that was saved for a later head, such as `type`, is still for that head alone.
         whole = not (task or head) and all(other.start > main.start for other in others)
-        return cls(loaded, english, whole, explain, probabilities, attributes, mask)
+        return cls(router, english, whole, explain, probabilities, attributes, mask)
 
-    def _columns(self, texts: list[str]) -> dict[str, NDArray[Any]]:
+    def _columns(self, texts: list[str]) -> tuple[Routed, dict[str, NDArray[Any]]]:
         """Return the main head's label and probability, then the other heads', from one reading."""
-        main, *others = self.model.reported
+        main, *others = self.router.model.reported
         heads = [main, *(head for head in others if self.other_heads and not head.attribute)]
         attributes = [head for head in others if self.attributes and head.attribute]
-        logits = self.model.logits(texts, [head.name for head in heads + attributes])
+        routed = self.router.score(texts, [head.name for head in heads[1:] + attributes])
         columns: dict[str, NDArray[Any]] = {}
         for head in heads:
-            chosen, chances = head.judge(logits[head.name])
+            chosen = routed.decide(head)
             labels = head.named(chosen) if head.condition else head.labels[chosen]
             if head is main:
-                columns |= {"label": labels, "probability": chances}
+                columns |= {"label": labels, "probability": routed.chances(head)}
             if len(heads) > 1 and not (head is main and head.name == MAIN):
                 columns["head_" * (head.name in _OWN_COLUMNS) + head.name] = labels
                 if not head.condition:
-                    columns[f"{head.name}_probability"] = chances
+                    columns[f"{head.name}_probability"] = routed.chances(head)
         for head in heads if self.probabilities else ():
             prefix = "" if head is main else f"{head.name}_"
-            each = probabilities(logits[head.name], head.positive).T
+            each = routed.probabilities(head).T
             for label, chances in zip(head.labels.tolist(), each, strict=True):
                 if head is main or not head.condition:
                     columns[f"{prefix}probability_{label}"] = chances
-        if self.attributes:
-            columns["language"] = np.full(len(texts), self.model.language, object)
-        columns |= {head.name: head.judge(logits[head.name])[1] for head in attributes}
+        if self.attributes or self.router.languages:
+            columns["language"] = routed.languages()
+        columns |= {head.name: routed.chances(head) for head in attributes}
         if self.mask:
-            flagged = main.choose(logits[main.name]) == main.positive
-            columns["masked"] = np.array(masked(self.model, texts, flagged), object)
-        return columns
+            columns["masked"] = np.array(routed.masked(), object)
+        return routed, columns
 
-    def __call__(self, posts: Any) -> dict[str, Any]:
-        """Return the results for a list or an Arrow array of posts, as columns of the same kind."""
-        texts = as_list(posts)
-        found = self._columns(texts)
+    def __call__(self, posts: Any) -> tuple[dict[str, Any], int]:
+        """Score a list or an Arrow array of posts.
+
+        Return the results as columns of the same kind, and how many posts had no model.
+        """
+        routed, found = self._columns(as_list(posts))
         if isinstance(posts, list):
             results = {name: values.tolist() for name, values in found.items()}
         else:
             import pyarrow as pa
 
-            results = {
-                name: pa.array(values, pa.string() if values.dtype == object else None)
-                for name, values in found.items()
-            }
+            kinds = {name: pa.string() for name in found if found[name].dtype == object}
+            kinds |= {head.name: pa.float64() for head in routed.model.heads[1:] if head.attribute}
+            results = {name: pa.array(values, kinds.get(name)) for name, values in found.items()}
         if self.explain:
-            explanations = [self.model.explain(text) for text in texts]
+            explanations = list(map(routed.explain, range(len(posts))))
             results["score"] = [explanation.score for explanation in explanations]
             results["bias"] = [explanation.bias for explanation in explanations]
             results["shares"] = [list(map(vars, each.shares)) for each in explanations]
-        return results
+        return results, routed.without_model
 
     def stream(
         self, chunks: Iterable[Incoming], live: bool = False
@@ -130,15 +134,29 @@ class Predictor:
 
         If `live`, a chunk is answered before the next is asked for.
         """
-        chunks = iter(_noting_language(chunks) if self.english else chunks)
+        posts = without_model = 0
+        for chunk, (results, count) in self._scored(iter(chunks), live):
+            if self.english and not posts:
+                note_language(as_list(chunk.texts[:: len(chunk.texts) // 200 + 1]))
+            posts, without_model = posts + len(chunk.texts), without_model + count
+            kept = {KEPT * (name in results) + name: cells for name, cells in chunk.kept.items()}
+            rows = {"id": chunk.ids, **results, **kept}
+            if self.router.languages and not self.attributes:
+                rows["language"] = rows.pop("language")  # last, so that no other column moves
+            yield chunk, rows
+        note_without_model(without_model, posts)
+
+    def _scored(
+        self, chunks: Iterator[Incoming], live: bool
+    ) -> Iterator[tuple[Incoming, tuple[dict[str, Any], int]]]:
         # Explanations hold the interpreter's lock, and groups that do not fold use all cores.
         alone = live or (
             not on_cluster()
-            and (self.explain or any(scorer.parallel for scorer in self.model.scorers))
+            and (self.explain or any(scorer.parallel for scorer in self.router.model.scorers))
         )
         # The first chunks also load the model's indexes, and are the whole of a small file.
         for chunk in chunks if alone else islice(chunks, 2):
-            yield chunk, _rows(chunk, self(chunk.texts))
+            yield chunk, self(chunk.texts)
         sent = deque(islice(chunks, 1))
 
         def texts() -> Iterator[Any]:
@@ -149,43 +167,35 @@ class Predictor:
 
         # Workers score a few chunks ahead, while this thread reads and writes.
         for results in distribute(self, texts(), threads=True) if sent else ():
-            chunk = sent.popleft()
-            yield chunk, _rows(chunk, results)
+            yield sent.popleft(), results
 
 
 def adjust(
-    model: Model, threshold: float | None, allow: Sequence[Path | str], deny: Sequence[Path | str]
-) -> Model:
-    """Return a model with this threshold, and with the word lists in these files."""
+    model: Adjustable,
+    threshold: float | None,
+    allow: Sequence[Path | str],
+    deny: Sequence[Path | str],
+) -> Adjustable:
+    """Return a model or a router with this threshold, and with the word lists in these files."""
     lists = ([entry for path in paths for entry in read_entries(path)] for paths in (allow, deny))
     return model.adjusted(threshold, *lists)
 
 
-def note_language(texts: Sequence[str]) -> bool:
-    """Say so, and return True, if these posts are no fit for the English model."""
-    if foreign := mostly_foreign(texts):
+def note_language(texts: Sequence[str]) -> None:
+    """Say so if these posts, which the English model is to read, are no fit for it."""
+    if mostly_foreign(texts):
         logger.info(
-            "Much of the input does not look like English, and the shipped model knows no other "
-            "language. Train one for yours: offenseval train FILE --language CODE --output MODEL"
+            "Much of the input does not look like English, and is read as English all the same. "
+            "Other languages have models for task A, which are used if no model or head is named."
         )
-    return foreign
 
 
-def _noting_language(chunks: Iterable[Incoming]) -> Iterator[Incoming]:
-    """Check a sample of the first posts, again whenever they double, and then now and then."""
-    sample: list[str] = []
-    seen, due, noted = 0, 1, False
-    for chunk in chunks:
-        if not noted and len(chunk.texts):
-            seen += len(chunk.texts)
-            sample += as_list(chunk.texts[:: len(chunk.texts) // 200 + 1])[: 400 - len(sample)]
-            if seen >= due:
-                noted = note_language(sample)
-                sample = sample if seen < 200 else []
-                due = seen + min(seen, _LANGUAGE_CHECK_EVERY)
-        yield chunk
-
-
-def _rows(chunk: Incoming, results: dict[str, Any]) -> Columns:
-    kept = {KEPT * (name in results) + name: values for name, values in chunk.kept.items()}
-    return {"id": chunk.ids, **results, **kept}
+def note_without_model(count: int, posts: int) -> None:
+    """Say how many of some posts are in a language that has no shipped model, if any are."""
+    if count:
+        logger.info(
+            f"{count:,} of {posts:,} posts {'is' if count == 1 else 'are'} in a language with no "
+            f"model, so only English words in them were judged. Their language is given as "
+            f"{NO_MODEL}. There are models for {', '.join(LANGUAGES)}. Train one for yours: "
+            "offenseval train FILE --language CODE --output MODEL"
+        )

@@ -1,17 +1,15 @@
 """Get scoring ready ahead of the first post."""
 
-from pathlib import Path
-
-from offenseval.model.english import load
-from offenseval.model.scoring import Model
-from offenseval.model.verdicts import analyze, mask
+from offenseval.model.routing import Router
+from offenseval.model.verdicts import Chosen, analyze, mask
 from offenseval_features.text.compiling import compiled_only
 
 # Harmless and offensive, so that every scorer and head gets a post.
 POSTS = ["Have a nice day", "you f**king 1d10t, I will kill you"]
+FOREIGN = ["Guten Morgen, ihr Lieben", "Bonjour tout le monde"]  # with a model, and without
 
 
-def warm_up(model: Model | str | Path | None = None) -> None:
+def warm_up(model: Chosen = None) -> None:
     """Load a model, and compile the loops that score with it.
 
     The machine code is kept on disk, so run this when you build an image: its processes then need
@@ -19,15 +17,17 @@ def warm_up(model: Model | str | Path | None = None) -> None:
 
     Parameters
     ----------
-    model : a model or its path, in place of the shipped one.
+    model : a model or its path, in place of the shipped ones. Of those, it loads the English and
+        the German one, and the word lists that tell languages apart.
     """
-    model = model if isinstance(model, Model) else load(model)
+    router = Router.of(model)
+    model = router.model
     with compiled_only():
         model.tokeniser.lexicon.find(POSTS)  # as word lists do
         model.table.scores_of(POSTS)
-        for posts in (POSTS, POSTS[1:]):
-            analyze(posts, model)
+        for posts in (POSTS + FOREIGN, POSTS[1:]):
+            analyze(posts, router)
             model.fast.predict(posts)
             if model.positive is not None:
-                mask(posts, model)
+                mask(posts, router)
         model.explain(POSTS[1])

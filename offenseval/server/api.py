@@ -37,6 +37,9 @@ class Choices(Struct, kw_only=True, forbid_unknown_fields=True):
         Annotated[float, Meta(gt=0, lt=1)] | None,
         Meta(description="Give the positive label above this probability, not the server's."),
     ] = None
+    language: Annotated[
+        str | None, Meta(description="Read each post in this language, not in its own.")
+    ] = None
 
 
 class OnePost(Choices):
@@ -68,7 +71,7 @@ class Api:
         if asked.explain or asked.mask:
             [[row]] = await self.scheduler.in_turns(partial(self._rows, asked), [asked.text])
         else:
-            row = await self.scheduler.analyze(self.scoring.at(asked.threshold), asked.text)
+            row = await self.scheduler.analyze(self._scoring(asked), asked.text)
             self.metrics.count_posts([row])
         return json_response(row)
 
@@ -114,10 +117,16 @@ class Api:
             raise RequestError(f"`explain` must be one of: true, false{names}.")
         if (asked.mask or asked.threshold) and self.scoring.model.positive is None:
             raise RequestError("`mask` and `threshold` need a model with two labels.")
+        if asked.language is not None and asked.language not in self.scoring.languages:
+            raise RequestError(f"`language` must be one of: {', '.join(self.scoring.languages)}.")
         return asked
 
-    def _rows(self, asked: Choices, texts: list[str]) -> list[Row]:
+    def _scoring(self, asked: Choices) -> Scoring:
         scoring = self.scoring.at(asked.threshold)
+        return scoring if asked.language is None else scoring.speaking(asked.language)
+
+    def _rows(self, asked: Choices, texts: list[str]) -> list[Row]:
+        scoring = self._scoring(asked)
         rows = scoring.analyze(texts)
         self.metrics.count_posts(rows)
         if asked.explain:

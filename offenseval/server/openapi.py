@@ -78,6 +78,7 @@ def _narrow_choices(properties: Schema, scoring: Scoring) -> None:
     """Leave only the choices that this model can meet."""
     named = [_STRING | {"enum": scoring.attributes}] if scoring.attributes else []
     properties["explain"]["anyOf"] = [{"type": "boolean"}, *named]
+    properties["language"]["anyOf"] = [_STRING | {"enum": scoring.languages}, {"type": "null"}]
     if scoring.model.positive is None:
         properties |= {"mask": {"const": False}, "threshold": {"type": "null"}}
 

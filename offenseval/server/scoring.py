@@ -1,14 +1,17 @@
 """The server's only calls into the models."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
 import offenseval
 from offenseval.model.bulk import adjust
+from offenseval.model.routing import Router
 from offenseval.model.scoring import Model
+from offenseval.model.second_opinion import load_identifier
+from offenseval.model.warming import FOREIGN
 
 Row = dict[str, Any]  # what `analyze` gives for one post
 
@@ -18,74 +21,76 @@ _EXAMPLES = ["Have a nice day.", "You absolute m0r0n!"]
 
 @dataclass(frozen=True, eq=False)
 class Scoring:
-    """A model as the server uses it.
+    """The models as the server uses them.
 
     Parameters
     ----------
-    chosen : the model, or None for the shipped ones as they come.
+    router : by default, over the shipped models as they come.
     """
 
-    chosen: Model | None = None
+    router: Router = field(default_factory=Router.of)
 
     @classmethod
     def load(
         cls,
         model: Path | str | None,
+        language: str | None,
         threshold: float | None,
         allow: Sequence[Path | str],
         deny: Sequence[Path | str],
     ) -> Self:
         """Read the files that the command's options name."""
-        if model is None and threshold is None and not allow and not deny:
-            return cls()
-        scoring = cls(adjust(offenseval.load(model), threshold, allow, deny))
+        scoring = cls(adjust(Router.of(model, language), threshold, allow, deny))
         scoring.analyze(_EXAMPLES)  # a model that cannot score here fails before any worker starts
         return scoring
 
     @property
     def model(self) -> Model:
         """The model whose labels, heads and threshold the server describes."""
-        return self.chosen or offenseval.load()
+        return self.router.model_for(self.languages[0])
 
     @cached_property
     def attributes(self) -> list[str]:
         """The names of the probabilities in a row, besides the main one."""
         [row] = self.analyze(_EXAMPLES[:1])
         further = (name for name in row if name not in _NOT_ATTRIBUTES)
-        return [name for name in further if self.model.find_head(name).positive is not None]
+        heads = self.model.head_names
+        return [n for n in further if n in heads and self.model.find_head(n).positive is not None]
 
     @cached_property
     def languages(self) -> list[str]:
         """The codes of the languages that can be scored."""
-        return [self.model.language]
+        return list(self.router.languages) or [self.router.model.language]
 
     def supports(self, language: str) -> bool:
         """Say whether posts in a language can be scored. A model that names none takes any."""
         return language in self.languages or self.model.language == "und"
 
     def at(self, threshold: float | None) -> "Scoring":
-        """Return the same model with a request's own threshold, if it has one."""
+        """Return the same models with a request's own threshold, if it has one."""
         return self if threshold is None else _at(self, threshold)
 
     def speaking(self, language: str) -> "Scoring":
         """Return what reads every post as written in this supported language."""
-        return self  # one model reads them all
+        return _speaking(self, language) if len(self.languages) > 1 else self
 
     def analyze(self, texts: list[str]) -> list[Row]:
         """Return each post's label, probability, type, target, language and attributes."""
-        return offenseval.analyze(texts, self.chosen)
+        return offenseval.analyze(texts, self.router)
 
     def mask(self, texts: list[str]) -> list[str]:
         """Return each post with its offending words starred."""
-        return offenseval.mask(texts, self.chosen)
+        return offenseval.mask(texts, self.router)
 
     def explain(self, text: str, attribute: str | None) -> dict[str, Any]:
         """Return the words' shares of a post's main score, or of an attribute's."""
-        return self.model.explain(text, head=attribute).to_dict()
+        return self.router.explain(text, attribute).to_dict()
 
     def warm_up(self) -> None:
         """Compile and index now whatever a first request would wait for."""
-        self.analyze(_EXAMPLES * 2_000)  # too much text to interpret
+        self.analyze((_EXAMPLES + FOREIGN) * 1_000)  # too much text to interpret
+        if len(self.languages) > 1:
+            load_identifier()
         for texts in (_EXAMPLES[1:], _EXAMPLES):
             self.analyze(texts)
             self.explain(texts[-1], None)
@@ -95,4 +100,9 @@ class Scoring:
 
 @lru_cache(16)
 def _at(scoring: Scoring, threshold: float) -> Scoring:
-    return Scoring(scoring.model.adjusted(threshold))
+    return Scoring(scoring.router.adjusted(threshold))
+
+
+@lru_cache(64)
+def _speaking(scoring: Scoring, language: str) -> Scoring:
+    return Scoring(scoring.router.speaking(language))

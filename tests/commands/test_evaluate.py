@@ -352,3 +352,14 @@ def test_a_model_is_compared_with_predictions_in_another_spelling():
     assert found.values.tolist() == [
         ["corrected", "4", "toxic", "ok", "toxic", "you fucking idiot", "posts.csv"]
     ]
+
+
+def test_each_post_is_scored_in_its_language_unless_one_is_named(files):
+    posts = ["Die Kinder spielen im Garten,NOT", "sen şerefsiz bir aptalsın,OFF", "you idiot,OFF"]
+    (files / "mixed.csv").write_text("\n".join(["text,label", *posts, "je suis en retard,NOT"]))
+    whole, *slices = rows("mixed.csv", "--by=language")
+    assert whole["accuracy"] == 1
+    assert sorted(next(iter(row.values())) for row in slices) == ["de", "en", "tr", "und"]
+    assert "1 of 4 posts is in a language with no model" in invoke("mixed.csv").stderr
+    assert rows("mixed.csv", "--language=el")[0]["accuracy"] < 1
+    assert rows("mixed.csv", "--recall=1")[0]["accuracy"] == 1

@@ -17,6 +17,7 @@ from offenseval.data.tables import read_table
 
 COMMAND = [sys.executable, "-m", "offenseval.predict"]
 KIND, RUDE = "have a nice day", "you are a fucking idiot"
+GERMAN = "du bist ein dummes Arschloch"
 POSTS = [KIND, "", f"@USER {RUDE}", "two\nlines", "NA", "=1+1"]
 
 
@@ -41,7 +42,8 @@ def posts(tmp_path):
 
 def test_arguments_get_the_rows_that_classify_gives():
     verdicts = enumerate(offenseval.classify([KIND, RUDE]), 1)
-    assert rows(KIND, RUDE) == [{"id": str(at), **verdict._asdict()} for at, verdict in verdicts]
+    expected = [{"id": str(at), **verdict._asdict(), "language": "en"} for at, verdict in verdicts]
+    assert rows(KIND, RUDE) == expected
     assert [row["label"] for row in rows(KIND, RUDE)] == ["NOT", "OFF"]
 
 
@@ -49,7 +51,7 @@ def test_arguments_get_the_rows_that_classify_gives():
 def test_a_task_scores_every_row(task):
     found = rows("--task", task, KIND, RUDE)
     assert [row["label"] for row in found] == list(offenseval.load(task=task).predict([KIND, RUDE]))
-    assert list(found[0]) == ["id", "label", "probability"]
+    assert list(found[0]) == ["id", "label", "probability"] + ["language"] * (task == "A")
 
 
 def test_a_stored_model_has_no_cascade(tmp_path):
@@ -159,9 +161,31 @@ def test_word_lists_are_read_as_people_save_them(tmp_path, name, content):
     assert [row["label"] for row in found] == ["OFF", "NOT", "NOT"]
 
 
-def test_other_languages_get_one_note():
-    assert invoke(stdin="bugün hava çok güzel olacak\n" * 9).stderr.count("--language") == 1
-    assert invoke(stdin="the weather will be lovely today\n" * 9).stderr == ""
+def test_posts_with_no_model_are_marked_and_counted_in_one_note():
+    result = invoke("--format=csv", stdin=f"{KIND}\n" * 8 + f"{GERMAN}\nje suis en retard\n")
+    assert [line[-3:] for line in result.stdout.splitlines()[-3:]] == [",en", ",de", "und"]
+    assert result.stderr.count("1 of 10 posts is in a language with no model") == 1
+    assert invoke(KIND, GERMAN).stderr == ""
+
+
+def test_a_language_or_a_model_reads_every_post():
+    assert {row["language"] for row in rows("--language=tr", KIND, GERMAN)} == {"tr"}
+    assert "No model ships" in invoke("--language=fr", KIND).stderr
+    assert "read as English" in invoke("--model=english", GERMAN).stderr
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "parquet"])
+def test_a_file_of_several_languages_gets_what_analyze_gives(tmp_path, ending):
+    texts, output = [RUDE, GERMAN, "je suis en retard"], tmp_path / f"scored.{ending}"
+    pd.DataFrame({"text": texts}).to_csv(tmp_path / "posts.csv", index=False)
+    options = ["--attributes", "--mask", "--explain", "--fast", "--output", output]
+    assert invoke("--input", tmp_path / "posts.csv", *options).exit_code == 0
+    found, router = read_table(output), offenseval.Router.of(fast=True)
+    for name, cells in pd.DataFrame(offenseval.analyze(texts, router)).items():
+        assert (found[name] == "").tolist() == cells.isna().tolist()
+    assert found["language"].tolist() == ["en", "de", "und"]
+    assert found["masked"].tolist() == offenseval.mask(texts, router)
+    assert (found["score"].astype(float) > 0).tolist() == [True, True, False]
 
 
 @pytest.mark.parametrize(

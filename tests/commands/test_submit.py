@@ -51,6 +51,15 @@ def test_the_default_threshold_is_the_development_sets_best():
     assert "A1,OFF" in submitted()
 
 
+def test_the_shipped_models_label_each_post_in_its_language(folder):
+    posts = "1\tje suis en retard\n2\tsen şerefsiz bir aptalsın\n"
+    (folder / "test.tsv").write_text(f"id\ttweet\n{posts}")
+    assert "1 of 2 posts is in a language with no model" in invoke().stderr
+    assert submitted() == "1,NOT\n2,OFF\n"
+    invoke("--language=el")
+    assert submitted() == "1,NOT\n2,NOT\n"
+
+
 def test_with_no_training_data_the_shipped_model_gives_the_labels(folder):
     (folder / "test.tsv").write_text("id\ttweet\n1\thave a nice day\n2\tyou fucking idiot\n")
     assert "shipped model" in invoke().stderr

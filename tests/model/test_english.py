@@ -9,7 +9,7 @@ import pytest
 
 import offenseval
 import offenseval_features
-from offenseval.model.english import PATH, mostly_foreign
+from offenseval.model.english import PATH
 
 POLITE = (
     "Thanks for sending the notes from the meeting. The schedule works well for our team, and I "
@@ -64,16 +64,6 @@ def test_real_handles_and_links_score_as_their_placeholders():
     real = "@big_fan_99 @Jo look at this https://example.com/stupid-idiot?x=1"
     scores = offenseval.load().decision_function([real, "@USER @USER look at this URL"])
     assert scores[0] == scores[1]
-
-
-def test_other_languages_are_told_from_english():
-    assert not mostly_foreign([POLITE, "lol ur such a clown", "😀", "@USER URL"])
-    for post in (
-        "Jeg synes ikke, det er nogen god idé",
-        "Bugün hava çok güzel",
-        "هذا يوم جميل جدا",
-    ):
-        assert mostly_foreign([post])
 
 
 def test_the_model_is_small():

@@ -136,3 +136,19 @@ def test_schemathesis_finds_no_fault(own_server, tmp_path, options):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "passed" in done.stdout
+
+
+def test_each_post_goes_to_its_languages_model_unless_one_is_named(server):
+    posts = [POSTS[1], "du bist ein dummes Arschloch", "je suis en retard"]
+    rows = server.call("/v1/batch", {"texts": posts, "explain": True, "mask": True}).json["results"]
+    assert [row["language"] for row in rows] == ["en", "de", "und"]
+    assert [row["masked"] for row in rows] == offenseval.mask(posts)
+    for row in rows:
+        assert row["explanation"]["probability"] == pytest.approx(row["probability"], abs=1e-5)
+    asked = {"text": posts[1], "threshold": 0.5}
+    assert server.call("/v1/analyze", asked).json["language"] == "de"
+    assert server.call("/v1/analyze", asked | {"language": "da"}).json["language"] == "da"
+    assert (
+        "en, ar" in server.call("/v1/analyze", asked | {"language": "fr"}).json["error"]["message"]
+    )
+    assert len(server.call("/v1/model").json["languages"]) == 9

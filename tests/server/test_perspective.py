@@ -164,6 +164,20 @@ def test_the_longest_comment_is_scored(client):
     assert request(client, "é" * 10_240, languages=["en"]).execute()["attributeScores"]
 
 
+def test_a_comments_language_is_detected_and_its_english_abuse_is_always_scored(client):
+    german, french = "du bist ein dummes Arschloch", "je suis vraiment en retard ce matin"
+    answer = request(client, german).execute()
+    assert answer["detectedLanguages"] == ["de"]
+    assert answer["attributeScores"]["TOXICITY"]["summaryScore"] == score(german)
+    answer = request(client, german, languages=["es"]).execute()
+    assert answer["attributeScores"]["TOXICITY"]["summaryScore"] == score(german, model="es")
+    with pytest.raises(HttpError, match="does not support request languages: und"):
+        request(client, french).execute()
+    answer = request(client, f"{french}. You fucking idiot", spanAnnotations=True).execute()
+    spans = answer["attributeScores"]["TOXICITY"]["spanScores"]
+    assert [span["score"]["value"] > 0.5 for span in spans] == [False, True]
+
+
 def test_an_unsupported_language_can_be_dropped_and_is_never_a_zero(client):
     answer = request(client, languages=["ja"], dropUnsupportedAttributes=True).execute()
     assert answer["attributeScores"] == {}

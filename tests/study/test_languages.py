@@ -122,7 +122,7 @@ def submitted(**options):
         (lambda: ablate.run(data="data", dev="da.tsv"), "da.tsv are not English"),
         (lambda: ablate.run(data="data", language="da"), "with --train"),
         (lambda: submitted(data="data"), "the test set are not English"),
-        (submitted, "the model is English"),
+        (lambda: submitted(model="english"), "the model is English"),
         (lambda: errors.run(model="english", dev="da.tsv"), "the model is English"),
         (lambda: compare.run("da.tsv", ["svm:words", "ws"]), "ws uses English vectors"),
         (lambda: compare.run("da.tsv", ["svm:words+glove"]), "glove uses English vectors"),

@@ -100,11 +100,17 @@ function showThreshold(value) {
   element("bars").style.setProperty("--threshold", value);
 }
 
+function languageNote(code) {
+  if (code === "und") return "judged by its English words, as its language has no model";
+  return code !== "en" && `in ${new Intl.DisplayNames("en", { type: "language" }).of(code)}`;
+}
+
 function showScores(result) {
   const label = element("label");
   label.textContent = result ? result.label : "–";
   label.className = !result ? "" : result.label === model.positive ? "flagged" : "passed";
   const meanings = result && [result.label, result.type, result.target].map((code) => MEANINGS[code]);
+  if (result && model.languages.length > 1) meanings.push(languageNote(result.language));
   element("meaning").textContent = meanings?.filter(Boolean).join(", ") ?? "Waiting for a post";
   for (const bar of element("bars").children) {
     const value = result?.[bar.querySelector("input").value || "probability"];

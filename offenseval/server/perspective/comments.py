@@ -6,6 +6,7 @@ from itertools import chain
 from starlette.requests import Request
 from starlette.responses import Response
 
+from offenseval.model.english import ENGLISH
 from offenseval.server.bodies import RequestError, json_response, read_body
 from offenseval.server.limits import COMMENT_BYTES
 from offenseval.server.metrics import Metrics
@@ -68,6 +69,8 @@ class Comments:
         row = await self._scheduler.analyze(scoring, text)
         detected = [row["language"] or "und"]
         supported = all(map(self._scoring.supports, named or detected))
+        # English abuse is scored in any language.
+        supported |= not named and row["label"] == "OFF"
         for name, field in list(fields.items()):
             if not supported or row[field] is None:
                 if not asked.drop_unsupported_attributes:
@@ -78,7 +81,9 @@ class Comments:
         if fields:
             self._metrics.count_posts([row])
             if asked.span_annotations:
-                spans = await self._by_sentence(self._scoring.speaking(row["language"]), text)
+                # Each sentence of a comment in another language is routed, as one may be English.
+                by = scoring.speaking(ENGLISH) if row["language"] == ENGLISH else scoring
+                spans = await self._by_sentence(by, text)
         scores = {}
         for name, field in fields.items():
             least = asked.requested_attributes[name].score_threshold

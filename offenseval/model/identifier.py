@@ -1,0 +1,99 @@
+"""Tell each post's language, starting from the tokens that the English model has read."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from offenseval.model.english import LANGUAGES, NO_MODEL, load
+from offenseval.model.language_costs import Findings, Typed, find_doubtful, find_languages
+from offenseval.model.second_opinion import second_opinion
+from offenseval.model.vocabularies import english_leads, vocabularies
+from offenseval_features.text.characters import IGNORED
+from offenseval_features.text.keys import code_points
+from offenseval_features.text.tokeniser import Batch, Tokeniser
+
+WORK = 4  # a character here takes as long to interpret as so many in the tokeniser
+ARABIC_MARKS = [0x640, *range(0x64B, 0x660), 0x670]  # vowels and stretching, which few people type
+SAMPLE_POSTS = 200
+SAMPLE_LENGTH = 300
+MOSTLY_FOREIGN = 0.3
+
+
+class Foreign(NamedTuple):
+    """A post that is not English.
+
+    Parameters
+    ----------
+    language : the code of a shipped model, or `NO_MODEL`.
+    english : the post with its other words blanked, if there is anything for the English model.
+    """
+
+    language: str
+    english: str | None
+
+
+def identify(texts: Sequence[str], batch: Batch, tokeniser: Tokeniser) -> dict[int, Foreign]:
+    """Return, by row, the posts that are not English. This ends the life of `batch`.
+
+    `batch` is what the English model's `tokeniser` made of `texts`.
+    """
+    rows = np.empty(len(texts), np.int64)
+    count = find_doubtful(len(batch.tokens), batch.tokens, batch.offsets, english_leads(), rows)
+    if not count:
+        return {}
+    rows = rows[:count]
+    posts = [texts[row] for row in rows.tolist()]
+    bounds = [0, *accumulate(map(len, posts))]
+    starts = [0, *accumulate(map(len, texts))]
+    shifts = np.array([starts[row] - at for row, at in zip(rows.tolist(), bounds, strict=False)])
+    spans = zip(batch.offsets[rows].tolist(), batch.offsets[rows + 1].tolist(), strict=True)
+    tokens = [batch.tokens[first:stop] for first, stop in spans]
+    firsts = np.array([0, *accumulate(map(len, tokens))])
+    # These are copied before the next reading overwrites them.
+    english = np.concatenate(tokens), firsts, shifts, tokeniser.lexicon.costs.view()
+    english[-1].flags.writeable = False  # numba would compile again for a writable array
+    typed = Typed(*as_typed().read_batch(posts), *english)
+
+    codes, known = vocabularies()
+    pieces, lists = len(typed.pieces), len(codes)
+    found = Findings(
+        lists=np.empty(count, np.int64),
+        mixed=np.empty(count, bool),
+        unsure=np.empty(count, bool),
+        text=code_points("".join(posts)).copy(),
+        costs=np.empty((pieces, lists), np.uint8),
+        own=np.empty(lists, np.int32),
+        totals=np.empty(lists, np.int32),
+        holders=np.empty(pieces, np.int64),
+        leads=np.empty(pieces, np.int64),
+    )
+    find_languages(WORK * bounds[-1], typed, known, found)
+    foreign = {}
+    for post in found.lists.nonzero()[0].tolist():
+        code, excerpt = codes[found.lists[post]], None
+        if found.unsure[post] and code in LANGUAGES:
+            code = second_opinion(posts[post], code)
+        if code not in LANGUAGES or found.mixed[post]:
+            kept = found.text[bounds[post] : bounds[post + 1]]
+            excerpt = kept.tobytes().decode("utf-32-le", "surrogatepass")
+        foreign[int(rows[post])] = Foreign(code if code in LANGUAGES else NO_MODEL, excerpt)
+    return foreign
+
+
+def mostly_foreign(texts: Sequence[str]) -> bool:
+    """Say whether much of an even sample of these posts is not English."""
+    sample = [text[:SAMPLE_LENGTH] for text in texts[:: len(texts) // SAMPLE_POSTS + 1]]
+    tokeniser = load().tokeniser
+    foreign = identify(sample, tokeniser.read_batch(sample), tokeniser)
+    return len(foreign) > MOSTLY_FOREIGN * len(sample)
+
+
+@cache
+def as_typed() -> Tokeniser:
+    """Return the tokeniser of the word lists: the English one, which here repairs no word."""
+    table = load().tokeniser.table.copy()
+    table[ARABIC_MARKS] = IGNORED
+    return Tokeniser(table)

@@ -1,0 +1,148 @@
+"""The scores of some posts, gathered from the models that read them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offenseval.model.english import NO_MODEL
+from offenseval.model.explanation import Explanation
+from offenseval.model.head import MAIN, NOT_APPLICABLE, Head, probabilities, sigmoid
+from offenseval.model.masking import masked
+from offenseval.model.scorer import Floats, Indices
+from offenseval.model.scoring import Model
+from offenseval_features.text.posts import as_texts
+
+
+class Part(NamedTuple):
+    """What one model made of the posts at some ascending rows, or of their English words."""
+
+    model: Model
+    language: str
+    rows: Indices
+    texts: list[str]
+    logits: dict[str, Floats]
+    margins: Floats  # how far each post lies above the model's threshold
+
+    @classmethod
+    def of(
+        cls, model: Model, language: str, rows: list[int], texts: list[str], heads: Sequence[str]
+    ) -> Self:
+        """Score the texts."""
+        logits = model.logits(texts, heads)
+        margins = logits[MAIN][:, 0] - model.heads[0].offsets[0]
+        return cls(model, language, np.array(rows), texts, logits, margins)
+
+
+@dataclass(slots=True)
+class Routed:
+    """Posts with their scores.
+
+    Parameters
+    ----------
+    model, language : whose heads these are, and the language of each post that is in no part.
+    texts : the posts.
+    logits : for each head, posts × logits, with NaN where no model that read the post has it.
+    chosen : the place of each post's label in the main head.
+    parts : the posts of each other language.
+    excerpts : the English words of such posts, as one part, if there are any.
+    """
+
+    model: Model
+    texts: list[Any]
+    language: str
+    logits: dict[str, Floats]
+    chosen: Indices
+    parts: list[Part]
+    excerpts: list[Part]
+
+    def give(self, part: Part) -> None:
+        """Let another language's model speak for its posts."""
+        for name, logits in self.logits.items():
+            logits[part.rows] = part.logits.get(name, np.nan)
+        self.chosen[part.rows] = part.margins > 0  # OFF is second in every shipped model
+        self.parts.append(part)
+
+    def add(self, english: Part) -> None:
+        """Let the English words of posts count too, where the English model rates them higher."""
+        wins, flagged = self._wins(english), english.margins > 0
+        main = self.logits[MAIN]
+        main[english.rows[wins]] = english.logits[MAIN][wins]
+        rows = english.rows[flagged]
+        self.chosen[rows] = 1
+        for head in map(self.model.find_head, self.logits.keys() - {MAIN}):
+            logits = english.logits[head.name][flagged]
+            capped = np.minimum(logits, main[rows]) if head.attribute else logits
+            self.logits[head.name][rows] = capped
+        self.excerpts.append(english)
+
+    def _wins(self, english: Part) -> NDArray[np.bool_]:
+        """Return where the English words lie further above their threshold than the whole post."""
+        margins = np.empty(len(self.texts))
+        for part in self.parts:
+            margins[part.rows] = part.margins
+        return english.margins > margins[english.rows]
+
+    def languages(self) -> NDArray[np.object_]:
+        """Return the code of each post's language, or `NO_MODEL`."""
+        codes = np.empty(len(self.texts), object)
+        codes.fill(self.language)
+        for part in self.parts:
+            codes[part.rows] = part.language
+        return codes
+
+    @property
+    def without_model(self) -> int:
+        """How many posts are in a language that has no model."""
+        return sum(len(part.rows) for part in self.parts if part.language == NO_MODEL)
+
+    def decide(self, head: Head) -> Indices:
+        """Return the place of each post's label, or `NOT_APPLICABLE`."""
+        if head is self.model.heads[0]:
+            return self.chosen
+        chosen = head.decide(self.logits[head.name])
+        if self.parts:
+            chosen[np.isnan(self.logits[head.name][:, 0])] = NOT_APPLICABLE
+        return chosen
+
+    def chances(self, head: Head) -> NDArray[Any]:
+        """Return one probability for each post, as `Head.judge` does, or None if it has none."""
+        logits = self.logits[head.name]
+        chances: Any = head.judge(logits)[1] if head.positive is None else sigmoid(logits[:, 0])
+        if self.parts and head is not self.model.heads[0]:
+            blank, chances = np.isnan(chances), chances.astype(object)
+            chances[blank] = None
+        return np.asarray(chances)
+
+    def probabilities(self, head: Head) -> Floats:
+        """Return posts × the head's labels."""
+        return probabilities(self.logits[head.name], head.positive)
+
+    def masked(self) -> list[str]:
+        """Return the posts, with the words starred for which any model flagged them."""
+        flagged = self.chosen == self.model.positive
+        for part in self.parts:
+            flagged[part.rows] = False
+        results = masked(self.model, as_texts(self.texts), flagged)
+        for part in self.parts + self.excerpts:
+            starred = masked(part.model, part.texts, part.margins > 0)
+            for row, read, text in zip(part.rows.tolist(), part.texts, starred, strict=True):
+                if text != read:
+                    pairs = zip(results[row], text, strict=True)
+                    results[row] = "".join(new if new == "*" else old for old, new in pairs)
+        return results
+
+    def explain(self, row: int, head: str | None = None) -> Explanation:
+        """Return the words' shares of a post's score, from the model that gave the score."""
+        own = [(part, place) for part in self.parts + self.excerpts for place in _find(part, row)]
+        if not own:
+            return self.model.explain(self.texts[row], head)
+        part, place = own[-1] if head else max(own, key=lambda pair: pair[0].margins[pair[1]])
+        return part.model.explain(part.texts[place], head)
+
+
+def _find(part: Part, row: int) -> range:
+    """Return the place of a row in a part, if it is there."""
+    return range(part.rows.searchsorted(row), part.rows.searchsorted(row, "right"))
