@@ -53,7 +53,14 @@ def _table(frame: "pd.DataFrame", title: str, caption: str) -> None:
         table.add_row(*(Text(_cell(value)) for value in row))
     if title:
         console.print(Text(printable(title), "bold"))
-    console.print(table)
+    if sys.stdout.isatty():
+        console.print(table)
+    else:  # one long cell must not pad every other line to its width
+        with console.capture() as capture:
+            console.print(table)
+        lines = [line.rstrip() for line in capture.get().rstrip("\n").split("\n")]
+        lines[1:2] = (rule[: len(lines[0])] for rule in lines[1:2])
+        click.echo("\n".join(lines))
     if caption:
         console.print(Text(printable(caption), "dim"))
     console.print()

@@ -17,7 +17,7 @@ from offenseval.data.discretise import Filter, labels_at
 from offenseval.study.cautions import caution_about
 from offenseval.svm.design import Design, fit_groups
 from offenseval.svm.solver import Fit, Solver
-from offenseval_features.group import FeatureGroup
+from offenseval_features.group import FeatureGroup, Matrix
 from offenseval_features.parsing.parse_cache import parse_ahead, parsed_language
 from offenseval_features.progress import track
 from offenseval_features.storage import entry_key, trim
@@ -99,7 +99,7 @@ class TrainingFeatures:
 
 def _digest(design: Design) -> str:
     """Return a cache key for every number in a design, and for the code that fits it."""
-    blocks = [own for basis in design.bases.values() for own in (basis.rows, basis.features)]
+    blocks: list[Matrix] = [own for b in design.bases.values() for own in (b.rows, b.features)]
     for chunk in design.chunks:
         blocks += [*chunk.counts.values(), *chunk.direct.values()]
     numbers = xxh3_128()

@@ -24,3 +24,8 @@ def test_a_table_rounds_and_json_is_exact(capsys):
     assert capsys.readouterr().out.split()[-2:] == ["1,200", "0.123"]
     show(FRAME, "json")
     assert json.loads(capsys.readouterr().out) == FRAME.to_dict("records")
+
+
+def test_in_a_pipe_a_long_cell_widens_its_own_line_alone(capsys):
+    show(pd.DataFrame({"id": ["a", "b"], "text": ["short", "long " * 200 + "end"]}))
+    assert list(map(len, capsys.readouterr().out.splitlines())) == [9, 9, 10, 1_008, 0]
