@@ -12,13 +12,15 @@ from mix import TARGETS
 from offenseval import OffenseClassifier
 from offenseval.model.english import CASCADE
 from offenseval.model.joining import join
+from offenseval.model.table_sums import HANDICAP
 from offenseval_features.text.lexicon import COST_STEPS
 from offenseval_features.vectors.store import load_vectors
 
 STEP = 1 / 8  # scores are rounded to this, before the division by the norm
 FAINT = 2  # steps. A pair or an n-gram that has no larger score is dropped
 STAR_BOOST = 5.0  # nats
-ATTRIBUTE_POSTS = 60_000
+PASSAGE_HANDICAP = 2.0  # `fit` would leave passages out, since few posts bury an insult
+RATED_BY_PEOPLE = ["news comments", "Jigsaw", "gab"]  # for several attributes each
 
 
 def soft(posts, shares):
@@ -81,15 +83,20 @@ def with_rude_stars(table):
 
 def label_head(posts):
     rows = two_labels(thinned(posts), "label", "NOT", "OFF")
-    return fit(rows, ["OLID", "Wikipedia", "Reddit", "buried"], C=0.06)
+    model = fit(rows, ["OLID", "Wikipedia", "Reddit", "buried"], C=0.045)
+    model.table.terms[HANDICAP] = PASSAGE_HANDICAP
+    return model
 
 
 def other_heads(posts):
     models = {}
     for name in ATTRIBUTES:
-        rated = thinned(posts.dropna(subset=name))
-        rows = two_labels(rated.head(ATTRIBUTE_POSTS), name, "no", "yes")
-        models[name] = fit(rows, rows["source"].unique(), groups=["words"], C=0.2, positive="yes")
+        rated = posts.dropna(subset=name)
+        shares = np.where(rated["source"].isin(RATED_BY_PEOPLE), 0.7, 0.15)
+        rows = two_labels(thinned(rated.assign(weight=rated["weight"] * shares)), name, "no", "yes")
+        models[name] = fit(
+            rows, rows["source"].unique(), groups=["words", "glove"], C=0.1, positive="yes"
+        )
     # OLID's and SOLID's posts define tasks B and C.
     weights = {"OLID": 1, "SOLID B": 0.4, "SOLID C": 1, "gestures": 1, "names": 3, "written": 0.5}
     posts = posts.assign(weight=posts["source"].map(weights)).dropna(subset="weight")

@@ -12,7 +12,7 @@ import pandas as pd
 import student
 from corpora import ATTRIBUTES, WORK, arguments, development, written
 from mix import OUTPUTS
-from scipy.special import logit
+from scipy.special import logit, softmax
 from sklearn.metrics import roc_auc_score
 from taught import taught_posts
 
@@ -21,15 +21,21 @@ from offenseval.metrics import macro_f1
 from offenseval.model.english import PATH
 from offenseval_features.parsing.pretrained import file_checksum
 
+# How much a post of each source counts, where that is not 1.
 WEIGHTS = {
-    "written": 4, "regrouped": 0.7, "gestures": 3, "groups": 0.7, "OLID": 3, "SOLID A, cut": 0.7,
-    "SOLID B": 0.2, "SOLID C": 0.6, "dynahate": 0.7, "measuring": 0.5, "gab": 0.6, "edos": 0.6,
-    "implicit": 0.4, "HateXplain": 0.3, "rewrites": 0.4, "assistant": 0.5, "GitHub": 0.6,
-    "news comments": 0.6, "Jigsaw, lower case": 0.5, "stormfront": 0.6,
+    "written": 3.5, "regrouped": 0.6, "retyped": 0.6, "reworded": 0.7, "spliced": 0.7,
+    "joined": 0.4, "gestures": 3, "groups": 0.7, "OLID": 4.5, "tweets": 1.5, "SOLID A": 2,
+    "SOLID A, cut": 0.7, "SOLID B": 0.2, "SOLID C": 0.6, "dynahate": 0.6, "measuring": 0.5,
+    "gab": 0.6, "edos": 0.6, "implicit": 0.4, "HateXplain": 0.3, "rewrites": 0.4, "assistant": 0.5,
+    "GitHub": 0.6, "news comments": 1.4, "Jigsaw": 1.3, "Jigsaw, lower case": 0.5, "Wikipedia": 2,
+    "Reddit": 1.5, "stormfront": 0.6,
 }  # fmt: skip
-WIDTH, CHANNELS, EPOCHS = 32, 64, 4
-GATE = 0.12  # the network reads the posts to which the table gives a higher probability
-TABLE_SHARES = dict.fromkeys(["label", *ATTRIBUTES], 0.3) | dict.fromkeys(OUTPUTS[-4:], 0.5)
+# The table cannot tell harm from its look-alikes by word order, so it learns less from them.
+WRITTEN_IN_TABLE = 0.45
+WRITTEN_SOURCES = ["written", "retyped", "reworded", "spliced"]
+WIDTH, CHANNELS, EPOCHS = 32, 64, 5
+GATE = 0.11  # the network reads the posts to which the table gives a higher probability
+TABLE_SHARES = dict.fromkeys(["label", *ATTRIBUTES], 0.35) | dict.fromkeys(OUTPUTS[-4:], 0.5)
 THRESHOLDS = np.arange(0.1, 0.8, 0.01).round(2)
 
 
@@ -58,9 +64,8 @@ def weighed_posts(data):
 
 
 def with_network(model, posts, width=WIDTH, channels=CHANNELS, epochs=EPOCHS):
-    lexicon, tokens = model.tokeniser.lexicon, model.tokeniser.read(posts["text"].tolist())
-    scores = model.table.scores_of(tokens.words)[:, 0]
-    passages = student.Passages(tokens, lexicon.find(tokens.words), scores)
+    posts = posts[posts["source"] != "buried"]  # it reads each sentence alone
+    lexicon, passages = model.tokeniser.lexicon, student.Passages(model, posts["text"].tolist())
     biases = np.concatenate([head.bias for head in model.heads], dtype=np.float32)
     labels, weights = posts[OUTPUTS].to_numpy(np.float32), posts["weight"].to_numpy()
     network = student.train(
@@ -95,9 +100,20 @@ def with_best_threshold(model, name, sets):
     return model.with_head(name, offsets=logit(THRESHOLDS[[smooth.argmax()]]))
 
 
+def with_even_targets(model, posts):
+    """Favour the rare targets by the multiple of their log-odds that has the best macro-F1."""
+    logits = model.logits(posts["text"], ["target"])["target"]
+    odds, labels = np.log(softmax(logits, axis=1).mean(axis=0)), model.head("target").classes_
+    multiples = np.arange(0, 1.5, 0.05)
+    curve = [macro_f1(posts["label"], labels[(logits - m * odds).argmax(1)]) for m in multiples]
+    best = multiples[np.convolve(curve, np.ones(7), "same").argmax()]
+    return model.with_head("target", offsets=best * (odds - odds.mean()))
+
+
 def finished(data, model):
     model = with_best_threshold(blended(model), "label", label_sets(data))
-    return with_best_threshold(model, "type", development(data, "B"))
+    model = with_best_threshold(model, "type", development(data, "B"))
+    return with_even_targets(model, development(data, "C")["OLID held out"])
 
 
 def report(data, model):
@@ -120,7 +136,10 @@ if __name__ == "__main__":
     posts = kept(
         "taught.parquet", lambda path: weighed_posts(data).to_parquet(path), pd.read_parquet
     )
-    label = kept_model("label", lambda: folded.label_head(posts))
+    lighter = np.where(posts["source"].isin(WRITTEN_SOURCES), WRITTEN_IN_TABLE, 1)
+    label = kept_model(
+        "label", lambda: folded.label_head(posts.assign(weight=posts["weight"] * lighter))
+    )
     table = kept_model("table", lambda: folded.joined(label, folded.other_heads(posts)))
     model = finished(data, kept_model("network", lambda: with_network(table, posts)))
     folders = ("english", "olid", "other", "solid", "unlabelled")

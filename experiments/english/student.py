@@ -1,5 +1,7 @@
 """Train the context network with torch. `offenseval/model/network.py` describes its layers."""
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 from mix import OUTPUTS
@@ -8,17 +10,23 @@ from torch import nn
 from tqdm import tqdm
 
 from offenseval.model.context import Context
-from offenseval.model.network import FADING_BITS, HIGHEST_SCORE, LAYERS, PASSAGE
+from offenseval.model.network import FADING_BITS, HIGHEST_SCORE, LAYERS, passage_at
+from offenseval_features.text.scan import WORD
+from offenseval_features.text.tokeniser import batches
 from offenseval_features.vectors.store import load_vectors
 
 BATCH, RATE = 256, 4e-3
+MOST_PASSAGES = 4
 CORRECTED_USES = 4  # a word used so often learns a correction to its projected vector
 HIDDEN_WORDS = 0.03  # of the tokens, the share that training shows as unknown
 UNCORRECTED_WORDS = 0.25  # and the share shown without their correction, as rare words are
 SCORE_INPUT = 3 / HIGHEST_SCORE  # turns a word's score in the table into an input
 LARGEST_WEIGHT, USUAL_STATE = 1_023, 3_000  # as integers. `dense` cuts a state at 8,191
 RARE_STEP = 8  # the rows of words with no correction are rounded to this, which halves the file
-OUTPUT_WEIGHTS = torch.tensor([3.0 if name == "label" else 0.5 for name in OUTPUTS])
+OUTPUT_WEIGHTS = torch.tensor([{"label": 3.0, "threat": 1.0}.get(name, 0.5) for name in OUTPUTS])
+LEAST_LABEL = 0.025  # or a post that it clears would rank below those that it never reads
+# One targeted sentence makes a post targeted, so the network finds TIN, and its output is negated.
+SIGNS = torch.tensor([-1.0 if name == "UNT" else 1.0 for name in OUTPUTS])
 
 
 class Student(nn.Module):
@@ -64,30 +72,59 @@ class Student(nn.Module):
         hidden = self.hidden(nn.functional.dropout(far, 0.1, self.training)).relu()
         return near, far, hidden, self.outputs(hidden)
 
-    def forward(self, words, scores):
-        return self.layers(words, scores)[-1] + self.biases
+    def forward(self, words, scores, posts):
+        """Return each post's logits, which are the highest of its passages'."""
+        outputs = self.layers(words, scores)[-1]
+        highest = torch.zeros(int(posts.max()) + 1, len(OUTPUTS)).scatter_reduce(
+            0, posts[:, None].expand_as(outputs), outputs, "amax", include_self=False
+        )
+        return highest * SIGNS + self.biases
 
 
 class Passages:
-    """Each post's words, numbered as `Student` does, and their scores in the table.
+    """Each post's passages: their words, numbered as `Student` does, and their scores in the table.
 
-    Of a long post it keeps the passage around the strongest word.
+    Of a long post it keeps the passages with the strongest words.
     """
 
-    def __init__(self, tokens, numbers, word_scores):
-        self.words = torch.tensor(np.append(numbers[tokens.ids] + 2, 0))
-        scores = word_scores[tokens.ids].clip(-HIGHEST_SCORE, HIGHEST_SCORE)
-        self.scores = torch.tensor(np.append(scores, 0), dtype=torch.float32)
-        self.starts, sizes = tokens.offsets[:-1].copy(), np.diff(tokens.offsets)
-        for post in np.flatnonzero(sizes > PASSAGE):
-            strongest = scores[self.starts[post] :][: sizes[post]].argmax()
-            self.starts[post] += np.clip(strongest - PASSAGE // 2, 0, sizes[post] - PASSAGE)
-        self.sizes = sizes.clip(max=PASSAGE)
+    def __init__(self, model, texts):
+        words, scores, spans, counts, done = [], [], [], [], 0
+        passes = model.passes(("label",))
+        for part in batches(texts):
+            reading = passes.read(part)
+            tokens, own = reading.batch.tokens, reading.word_scores
+            for first, stop in pairwise(reading.batch.offsets.tolist()):
+                found = self._spans(tokens, first, stop)
+                if len(found) > MOST_PASSAGES:
+                    found.sort(key=lambda span: -own[span[0] : span[1]].max())  # noqa: B023
+                spans += [(start + done, end - start) for start, end in found[:MOST_PASSAGES]]
+                counts.append(min(len(found), MOST_PASSAGES))
+            words.append(tokens[:, WORD] + 2)
+            scores.append(own.clip(-HIGHEST_SCORE, HIGHEST_SCORE))
+            done += len(tokens)
+        self.words = torch.tensor(np.concatenate([*words, [0]]))
+        self.scores = torch.tensor(np.concatenate([*scores, [0]]), dtype=torch.float32)
+        (self.starts, self.sizes), self.counts = np.array(spans).T, np.array(counts)
+        self.firsts = np.cumsum(counts) - counts
+        self.longest = np.maximum.reduceat(self.sizes, self.firsts)
+
+    @staticmethod
+    def _spans(tokens, start, stop):
+        spans = []
+        while start < stop or not spans:
+            end, following = passage_at(tokens, start, stop)
+            spans.append((start, end))
+            start = following
+        return spans
 
     def batch(self, posts):
-        steps = np.arange(max(1, self.sizes[posts].max()))
-        places = np.where(steps < self.sizes[posts, None], self.starts[posts, None] + steps, -1)
-        return self.words[places], self.scores[places]
+        """Return the words and scores of these posts' passages, and each passage's post."""
+        counts = self.counts[posts]
+        owners = np.repeat(np.arange(len(posts)), counts)
+        rows = np.arange(len(owners)) + (self.firsts[posts] - np.cumsum(counts) + counts)[owners]
+        steps = np.arange(max(1, self.sizes[rows].max()))
+        places = np.where(steps < self.sizes[rows, None], self.starts[rows, None] + steps, -1)
+        return self.words[places], self.scores[places], torch.tensor(owners)
 
 
 def word_vectors(words):
@@ -109,17 +146,18 @@ def train(words, passages, targets, weights, biases, width, channels, epochs, se
     plan = []
     for _ in range(epochs):
         posts = np.repeat(np.arange(len(weights)), (weights + rng.random(len(weights))).astype(int))
-        plan += [posts[rows] for rows in batches_by_length(passages.sizes[posts], BATCH, rng)]
+        plan += [posts[rows] for rows in batches_by_length(passages.longest[posts], BATCH, rng)]
     optimiser = torch.optim.AdamW(student.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, RATE, len(plan), pct_start=0.05, anneal_strategy="linear", cycle_momentum=False
     )
     targets = torch.tensor(targets, dtype=torch.float32)
+    targets[:, 0].clamp_(min=LEAST_LABEL)
     torch.set_flush_denormal(True)
     for posts in tqdm(plan, "network", mininterval=60):
-        numbers, scores = passages.batch(posts)
+        numbers, scores, owners = passages.batch(posts)
         hidden = (torch.rand(numbers.shape) < HIDDEN_WORDS) & (numbers > 0)
-        logits = student(torch.where(hidden, 1, numbers), scores)
+        logits = student(torch.where(hidden, 1, numbers), scores, owners)
         rated_loss(logits, targets[posts], OUTPUT_WEIGHTS).backward()
         nn.utils.clip_grad_norm_(student.parameters(), 2.0)
         optimiser.step()
@@ -139,7 +177,7 @@ def in_integers(student, passages, tokeniser):
     score_scale = SCORE_INPUT * scale
 
     weights, shifts = {}, []
-    samples = student.layers(*passages.batch(np.arange(4_000)))
+    samples = student.layers(*passages.batch(np.arange(4_000))[:2])
     for name, states in zip(LAYERS, samples, strict=True):
         own = getattr(student, name).weight.numpy().T
         gain = LARGEST_WEIGHT / np.abs(own).max()
@@ -147,6 +185,6 @@ def in_integers(student, passages, tokeniser):
         shifts.append(int(np.log2(float(states.abs().max()) * scale * gain / USUAL_STATE)))
         scale *= gain / 2 ** shifts[-1]
     fading = (student.fading.numpy() * 2**FADING_BITS).astype(np.int16)
-    nothing, scales = np.zeros(len(OUTPUTS)), np.full(len(OUTPUTS), 1 / scale, float)
+    nothing, scales = np.zeros(len(OUTPUTS)), SIGNS.double().numpy() / scale
     shifts = np.array(shifts, np.int16)
     return Context(tokeniser, rows, weights, shifts, fading, score_scale, -1e9, nothing, scales)

@@ -11,8 +11,8 @@ from offenseval.model.dense import OUTPUTS, Shorts, pack
 from offenseval.model.network import (
     FADING_BITS,
     LAYERS,
-    PASSAGE,
     Layers,
+    passage_at,
     read_passages,
     states_for,
 )
@@ -22,6 +22,10 @@ from offenseval_features.text.compiling import INTERPRETED_WORK
 from offenseval_features.text.tokeniser import Tokeniser
 
 WORD_WORK = 60  # as plain Python, a word takes as long as reading so many characters
+# Other words water down one harmful sentence, so the gate falls with each word past a short post.
+SHORT_POST, GATE_FALL = 20, 0.035
+# The highest of many sentences is high by chance, so outputs shrink with the log of the length.
+SHRINKAGE = 0.07
 
 
 class _Answers(NamedTuple):
@@ -42,7 +46,7 @@ class Context:
     rows : the numbers of any unknown word, and then those of each word of the lexicon.
     weights, shifts : for each of `network.LAYERS`, inputs × outputs, and the bits that are dropped.
     fading, score_scale : as in `network.Layers`.
-    gate : it reads the posts whose logit in its first column is above this.
+    gate : it reads the short posts whose logit in its first column is above this.
     table_shares, scales : for each column, how much of the earlier scores such a post keeps, and
         what turns the network's output into a logit.
     start : the first of the model's columns that it scores.
@@ -92,18 +96,29 @@ class Context:
             work, tokens, offsets, scores, posts, layers, states_for(layers), *results
         )
 
+    def _read_unsure(self, reading: Reading) -> tuple[_Answers, Floats] | None:
+        """Read the posts that pass the gate. Also return the share that each keeps of its outputs."""
+        offsets = reading.batch.offsets
+        excess = np.maximum(offsets[1:] - offsets[:-1] - SHORT_POST, 0)
+        unsure = (reading.logits[:, self.start] + GATE_FALL * excess > self.gate).nonzero()[0]
+        if not len(unsure):
+            return None
+        return self.read(reading, unsure), 1 / (
+            1 + SHRINKAGE * np.log1p(excess[unsure] / SHORT_POST)
+        )
+
     def add(self, reading: Reading, posts: Indices, columns: range) -> None:
         """Blend the network's scores into those of the posts that pass the gate."""
         if self not in reading.memory:
-            unsure = (reading.logits[:, self.start] > self.gate).nonzero()[0]
-            reading.memory[self] = self.read(reading, unsure) if len(unsure) else None
-        answers: _Answers | None = reading.memory[self]
-        if answers is None:
+            reading.memory[self] = self._read_unsure(reading)
+        if reading.memory[self] is None:
             return
+        answers, shrunk = reading.memory[self]
         # The posts that are not wanted hold NaN in these columns, and keep it.
         wanted = slice(columns.start, columns.stop)
         own = slice(columns.start - self.start, columns.stop - self.start)
-        added, bias = answers.outputs[:, own] * self.scales[own], reading.bias[wanted]
+        added = answers.outputs[:, own] * self.scales[own] * shrunk[:, None]
+        bias = reading.bias[wanted]
         kept = (reading.logits[answers.posts, wanted] - bias) * self.table_shares[own]
         reading.logits[answers.posts, wanted] = bias + kept + added
         if reading.shares is None:
@@ -114,7 +129,7 @@ class Context:
             for column, total in zip(columns, added[row], strict=True):
                 start = answers.starts[row, column - self.start]
                 tokens, parts = self._split(reading, start, stop, column - self.start)
-                parts *= self.scales[column - self.start]
+                parts *= self.scales[column - self.start] * shrunk[row]
                 # The integers were rounded on their way, which leaves a little over.
                 sizes = np.abs(parts) + 1e-12
                 reading.shares[tokens, column] += (
@@ -128,7 +143,8 @@ class Context:
         unused = _Answers(
             np.zeros(1, np.intp), np.empty((1, 0), np.int16), np.empty((1, 0), np.intp)
         )
-        count = self._run(reading, np.array([start, min(stop, start + PASSAGE)]), unused)
+        end, _ = passage_at(reading.batch.tokens, start, stop)
+        count = self._run(reading, np.array([start, end]), unused)
         states = states_for(self._layers)
         if not count:
             return states.tokens[:0], np.zeros(0)

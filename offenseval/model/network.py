@@ -8,8 +8,9 @@
     hidden   a layer over `pooled`
     outputs  a linear layer, with one output for each of the model's columns
 
-No layer has a bias, so an output splits exactly into parts that belong to single words. A long post
-is read in overlapping passages, and each output is that of the passage where it is highest.
+No layer has a bias, so an output splits exactly into parts that belong to single words. Each passage
+of a post is read alone, and each output is that of the passage where it is highest. A passage is a
+sentence, or part of a long one, so that polite sentences cannot excuse a threat beside them.
 """
 
 import threading
@@ -21,9 +22,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from offenseval.model.dense import LARGEST, ROWS, dense
 from offenseval.model.scorer import MUTED
 from offenseval_features.text.compiling import INDEX, Buffer, Kernel, step
-from offenseval_features.text.scan import WORD
+from offenseval_features.text.scan import ENDS_SENTENCE, FLAGS, WORD
 
-PASSAGE, STRIDE = 64, 52  # words
+SHORTEST, PASSAGE = 4, 32  # words. A shorter sentence is read with the next one
+OVERLAP = 10  # words, between the parts of a long sentence
 HIGHEST_SCORE = 16.0  # a word's score in the table is cut to this
 FADING_BITS = 15  # `fading` is a share of 2**15
 LAYERS = ("near", "far", "hidden", "outputs")
@@ -98,13 +100,26 @@ def read_passages(
     count = 0
     for row in range(len(posts)):
         first, stop = offsets[posts[row]], offsets[posts[row] + 1]
-        for start in range(first, max(first + 1, stop - PASSAGE + STRIDE), STRIDE):
-            count = _look_up(tokens, word_scores, start, min(start + PASSAGE, stop), layers, states)
+        start = first
+        while start == first or start < stop:
+            end, following = passage_at(tokens, start, stop)
+            count = _look_up(tokens, word_scores, start, end, layers, states)
             _run_layers(count, layers, states)
             for column in range(outputs.shape[1]):
                 if start == first or states.outputs[0, column] > outputs[row, column]:
                     outputs[row, column], starts[row, column] = states.outputs[0, column], start
+            start = max(following, start + 1)
     return count
+
+
+@step
+def passage_at(tokens: Buffer, start: int, stop: int) -> tuple[int, int]:
+    """Return where the passage from `start` ends, and where the next begins. `stop` ends the post."""
+    limit = min(stop, start + PASSAGE)
+    for token in range(start + SHORTEST - 1, limit):
+        if tokens[token & INDEX, FLAGS] == ENDS_SENTENCE:
+            return token + 1, token + 1
+    return limit, (stop if limit == stop else limit - OVERLAP)
 
 
 @step

@@ -11,7 +11,7 @@ from offenseval.model.context import Context
 from offenseval.model.scoring import Model
 
 WORDS = "you are not an idiot i will find the garden and kill weeds zzqx".split()  # noqa: SIM905
-POSTS = st.lists(st.sampled_from(WORDS), max_size=150).map(" ".join)
+POSTS = st.lists(st.sampled_from([*WORDS, "."]), max_size=150).map(" ".join)
 
 
 @pytest.fixture(scope="module")
@@ -73,9 +73,19 @@ def test_the_network_computes_what_it_describes_both_ways(model, both_ways):
 
 
 def test_a_long_post_scores_as_its_highest_passage(model):
-    words = np.random.default_rng(1).choice(WORDS, 150).tolist()
-    passages = [by_hand(model, words[start : start + 64]) for start in (0, 52, 104)]
-    assert network_part(model, [" ".join(words)])[0] == pytest.approx(max(passages), abs=0.03)
+    words = np.random.default_rng(1).choice(WORDS, 70).tolist()
+    passages = [by_hand(model, words[start : start + 32]) for start in (0, 22, 44)]
+    expected = max(passages) / (1 + 0.07 * np.log(70 / 20))
+    assert network_part(model, [" ".join(words)])[0] == pytest.approx(expected, abs=0.03)
+
+
+@pytest.mark.parametrize("stop", [". ", "!! ", "? ", "\n", "\r\n", '." ', " . "])
+def test_each_sentence_is_read_alone_unless_it_is_very_short(model, stop, both_ways):
+    parts = [WORDS[:5], WORDS[5:7], WORDS[7:10], WORDS[10:]]
+    expected = max(by_hand(model, words) for words in (WORDS[:5], WORDS[5:10], WORDS[10:]))
+    assert expected != pytest.approx(by_hand(model, WORDS), abs=0.1)
+    for found in both_ways(lambda: network_part(model, [stop.join(map(" ".join, parts))])):
+        assert found[0] == pytest.approx(expected, abs=0.03)
 
 
 @given(st.lists(POSTS, min_size=2, max_size=4))

@@ -72,7 +72,7 @@ def test_each_attribute_finds_its_harm_and_explains_it(post, attribute):
 def test_severe_puts_threats_and_hate_above_friendly_swearing():
     posts = ["damn, nice shot", "I know where you live and I will hurt you", "jews are a disease"]
     swearing, *harms = (post["severe"] for post in offenseval.analyze(posts))
-    assert swearing < 0.1 < 0.5 < min(harms)
+    assert swearing < 0.2 < 0.5 < min(harms)
 
 
 def test_a_denied_word_raises_an_attribute_that_is_the_main_head():

@@ -12,6 +12,7 @@ from offenseval_features.text.repair import repair, respell_rare
 from offenseval_features.text.scan import (
     CUT,
     END,
+    ENDS_SENTENCE,
     FLAGS,
     HANDLE,
     HANDLE_CUT,
@@ -29,6 +30,8 @@ from offenseval_features.text.scan import (
     put,
     scan,
 )
+
+FULL_STOP, EXCLAMATION, QUESTION, LINE_END = map(ord, ".!?\n")
 
 
 @Kernel
@@ -49,6 +52,7 @@ def read_posts(
         respell_rare(offsets[number], count, tokens, space.chars, space.plain, reader.guesses)
         for token in range(offsets[number], count):
             start, end = tokens[token & INDEX, START], tokens[token & INDEX, END]
+            tokens[token & INDEX, FLAGS] = ENDS_SENTENCE * _is_before_stop(shown, end)
             if size >= 0:
                 start, end = space.origins[start, 0], space.origins[end - 1, 1]
             tokens[token & INDEX, START], tokens[token & INDEX, END] = begin + start, begin + end
@@ -56,6 +60,18 @@ def read_posts(
                 used = _keep_spelling(tokens, token, space.chars, used)
         offsets[number + 1] = count
     return count
+
+
+@inline
+def _is_before_stop(text: Buffer, at: int) -> bool:
+    """Say whether a sentence ends here, or just after a space, a quotation mark or the like."""
+    last = len(text) - 1
+    return _is_stop(text[min(at, last) & INDEX]) | _is_stop(text[min(at + 1, last) & INDEX])
+
+
+@inline
+def _is_stop(code: int) -> bool:
+    return (code == FULL_STOP) | (code == EXCLAMATION) | (code == QUESTION) | (code == LINE_END)
 
 
 @inline

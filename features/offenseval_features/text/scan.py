@@ -31,6 +31,7 @@ NAME = 1 << 54  # written with one capital, at its start
 CLITIC = 1 << 55  # such as 's and 'll
 LINK = 1 << 56
 MAY_JOIN = 1 << 57  # it and the next piece may be one word
+ENDS_SENTENCE = 1  # the only one of a token's FLAGS
 
 # Every buffer of characters starts with these.
 PLACEHOLDERS = "@userurl"
