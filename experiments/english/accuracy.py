@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import peers
 from corpora import (
+    ATTRIBUTES,
     arguments,
     attribute_tests,
     cases,
@@ -24,7 +25,9 @@ RESAMPLES = 300
 
 
 def ours(texts, **choice):
-    return pd.DataFrame(offenseval.analyze(texts, offenseval.load(**choice)))
+    """Give the default call's answers. A post sent to another language has no attributes."""
+    found = pd.DataFrame(offenseval.analyze(texts, offenseval.Router.of(**choice)))
+    return found.fillna(dict.fromkeys(ATTRIBUTES, 0))
 
 
 def toxic_bert(texts):

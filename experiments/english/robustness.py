@@ -32,13 +32,16 @@ if __name__ == "__main__":
         posts = read_posts(given.development, task="A")
     else:
         posts, groups["unseen"] = tests(given.data, "A")["2020"], UNSEEN_KINDS
-    model = offenseval.load(fast=given.fast)
-    clean = macro_f1(posts["label"], model.predict(posts["text"]))
+    router = offenseval.Router.of(fast=given.fast)
+
+    def score(texts):
+        return macro_f1(
+            posts["label"], [found.label for found in offenseval.classify(texts, router)]
+        )
+
+    clean = score(posts["text"])
     print(f"clean: {clean:.3f}. The change with half of the words disguised, and with all:")
     for group, kinds in groups.items():
         for name, kind in kinds.items():
-            scores = [
-                macro_f1(posts["label"], model.predict(disguised(posts["text"], kind, share)))
-                for share in (0.5, 1)
-            ]
-            print(f"{group:10}{name:16}", *(f"{score - clean:+.3f}" for score in scores))
+            scores = [score(disguised(posts["text"], kind, share)) for share in (0.5, 1)]
+            print(f"{group:10}{name:16}", *(f"{each - clean:+.3f}" for each in scores))

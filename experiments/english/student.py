@@ -96,7 +96,7 @@ class Passages:
             for first, stop in pairwise(reading.batch.offsets.tolist()):
                 found = self._spans(tokens, first, stop)
                 if len(found) > MOST_PASSAGES:
-                    found.sort(key=lambda span: -own[span[0] : span[1]].max())  # noqa: B023
+                    found.sort(key=lambda span: -own[span[0] : span[1]].max())
                 spans += [(start + done, end - start) for start, end in found[:MOST_PASSAGES]]
                 counts.append(min(len(found), MOST_PASSAGES))
             words.append(tokens[:, WORD] + 2)

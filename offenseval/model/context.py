@@ -97,7 +97,7 @@ class Context:
         )
 
     def _read_unsure(self, reading: Reading) -> tuple[_Answers, Floats] | None:
-        """Read the posts that pass the gate. Also return the share that each keeps of its outputs."""
+        """Read the posts that pass the gate. Also return what shrinks their outputs."""
         offsets = reading.batch.offsets
         excess = np.maximum(offsets[1:] - offsets[:-1] - SHORT_POST, 0)
         unsure = (reading.logits[:, self.start] + GATE_FALL * excess > self.gate).nonzero()[0]

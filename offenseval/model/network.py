@@ -8,9 +8,10 @@
     hidden   a layer over `pooled`
     outputs  a linear layer, with one output for each of the model's columns
 
-No layer has a bias, so an output splits exactly into parts that belong to single words. Each passage
-of a post is read alone, and each output is that of the passage where it is highest. A passage is a
-sentence, or part of a long one, so that polite sentences cannot excuse a threat beside them.
+No layer has a bias, so an output splits exactly into parts that belong to single words.
+
+Each passage of a post is read alone, and each output is that of the passage where it is highest. A
+passage is a sentence, or part of a long one, so that polite sentences cannot excuse a threat.
 """
 
 import threading
@@ -114,7 +115,7 @@ def read_passages(
 
 @step
 def passage_at(tokens: Buffer, start: int, stop: int) -> tuple[int, int]:
-    """Return where the passage from `start` ends, and where the next begins. `stop` ends the post."""
+    """Return where the passage from `start` ends, and where the next one before `stop` begins."""
     limit = min(stop, start + PASSAGE)
     for token in range(start + SHORTEST - 1, limit):
         if tokens[token & INDEX, FLAGS] == ENDS_SENTENCE:
