@@ -31,7 +31,7 @@ class DefaultGroups:
     base: Groups = EMBEDDINGS
     embeddings: Groups = EMBEDDINGS
     linguistic: Groups = LINGUISTIC
-    further: Groups = ("chars", "words", "emoji", "composer")
+    further: Groups = ("chars", "words", "emoji", "composer", "context")
 
     @property
     def paper(self) -> Groups:

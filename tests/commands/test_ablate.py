@@ -29,7 +29,7 @@ def test_with_no_data_it_gives_table_2_on_the_sample_and_needs_no_torch(monkeypa
     result = invoke("--format", "json")
     rows = json.loads(result.stdout)
     papers = ["entities", "pos", "lexical", "dependency"]
-    added = [*papers, "chars", "words", "emoji", "composer"]
+    added = [*papers, "chars", "words", "emoji", "composer", "context"]
     assert [(row["study"], row["features"]) for row in rows] == [
         ("additive", "embeddings"),
         *(("additive", f"embeddings + {group}") for group in added),
@@ -38,7 +38,7 @@ def test_with_no_data_it_gives_table_2_on_the_sample_and_needs_no_torch(monkeypa
     ]
     composer = rows.pop(8)
     assert composer["macro_f1"] is None and "pip install" in composer["note"]
-    bases = {"additive": rows[0], "subtractive": rows[8]}
+    bases = {"additive": rows[0], "subtractive": rows[9]}
     for row in rows:
         assert 0.6 < row["low"] < row["macro_f1"] < row["high"]
         if row is not (base := bases[row["study"]]):
