@@ -24,7 +24,7 @@ CAUTION = (
 
 
 class ContextStates(FeatureGroup):
-    """The network's last hidden layer, for English posts.
+    """The network's last hidden layer, for English posts: each unit's highest in any passage.
 
     A model that uses the group stores its own copy of the network, so that a later release of the
     shipped one leaves its scores as they are.
