@@ -12,8 +12,9 @@ from offenseval.model.language_costs import Findings, Typed, find_doubtful, find
 from offenseval.model.second_opinion import second_opinion
 from offenseval.model.vocabularies import english_leads, vocabularies
 from offenseval_features.text.characters import IGNORED
-from offenseval_features.text.keys import code_points
-from offenseval_features.text.tokeniser import Batch, Tokeniser
+from offenseval_features.text.keys import Integers, code_points
+from offenseval_features.text.lexicon import Lexicon
+from offenseval_features.text.tokeniser import Batch, Tokeniser, batches
 
 WORK = 4  # a character here takes as long to interpret as so many in the tokeniser
 ARABIC_MARKS = [0x640, *range(0x64B, 0x660), 0x670]  # vowels and stretching, which few people type
@@ -35,27 +36,46 @@ class Foreign(NamedTuple):
     english: str | None
 
 
-def identify(texts: Sequence[str], batch: Batch, tokeniser: Tokeniser) -> dict[int, Foreign]:
-    """Return, by row, the posts that are not English. This ends the life of `batch`.
+class Doubtful(NamedTuple):
+    """A post that may not be English, with its English tokens. Their spans count from `start`."""
 
-    `batch` is what the English model's `tokeniser` made of `texts`.
-    """
+    row: int
+    text: str
+    tokens: Integers
+    start: int
+
+
+def doubtful(texts: Sequence[str], batch: Batch, first_row: int = 0) -> list[Doubtful]:
+    """Take a first look at what the English tokeniser made of some posts."""
     rows = np.empty(len(texts), np.int64)
-    count = find_doubtful(len(batch.tokens), batch.tokens, batch.offsets, english_leads(), rows)
+    count = find_doubtful(len(batch.tokens), *batch, english_leads(), rows)
     if not count:
-        return {}
+        return []
     rows = rows[:count]
-    posts = [texts[row] for row in rows.tolist()]
-    bounds = [0, *accumulate(map(len, posts))]
-    starts = [0, *accumulate(map(len, texts))]
-    shifts = np.array([starts[row] - at for row, at in zip(rows.tolist(), bounds, strict=False)])
-    spans = zip(batch.offsets[rows].tolist(), batch.offsets[rows + 1].tolist(), strict=True)
-    tokens = [batch.tokens[first:stop] for first, stop in spans]
-    firsts = np.array([0, *accumulate(map(len, tokens))])
-    # These are copied before the next reading overwrites them.
-    english = np.concatenate(tokens), firsts, shifts, tokeniser.lexicon.costs.view()
-    english[-1].flags.writeable = False  # numba would compile again for a writable array
-    typed = Typed(*as_typed().read_batch(posts), *english)
+    spans = np.column_stack([rows, batch.offsets[rows], batch.offsets[rows + 1]]).tolist()
+    found, start, done = [], 0, 0
+    for row, first, stop in spans:
+        start, done = start + sum(map(len, texts[done:row])), row
+        found.append(Doubtful(first_row + row, texts[row], batch.tokens[first:stop].copy(), start))
+    return found
+
+
+def identify(posts: Sequence[Doubtful], lexicon: Lexicon) -> dict[int, Foreign]:
+    """Return, by row, those of some doubtful posts that are not English."""
+    foreign, done = dict[int, Foreign](), 0
+    for part in batches([post.text for post in posts]) if posts else ():
+        foreign |= _identify(posts[done : done + len(part)], lexicon)
+        done += len(part)
+    return foreign
+
+
+def _identify(some: Sequence[Doubtful], lexicon: Lexicon) -> dict[int, Foreign]:
+    rows, posts, tokens, starts = zip(*some, strict=True)
+    count, bounds = len(posts), [0, *accumulate(map(len, posts))]
+    firsts, shifts = np.array([0, *accumulate(map(len, tokens))]), np.subtract(starts, bounds[:-1])
+    costs = lexicon.costs.view()
+    costs.flags.writeable = False  # numba would compile again for a writable array
+    typed = Typed(*as_typed().read_batch(posts), np.concatenate(tokens), firsts, shifts, costs)
 
     codes, known = vocabularies()
     pieces, lists = len(typed.pieces), len(codes)
@@ -79,7 +99,7 @@ def identify(texts: Sequence[str], batch: Batch, tokeniser: Tokeniser) -> dict[i
         if code not in LANGUAGES or found.mixed[post]:
             kept = found.text[bounds[post] : bounds[post + 1]]
             excerpt = kept.tobytes().decode("utf-32-le", "surrogatepass")
-        foreign[int(rows[post])] = Foreign(code if code in LANGUAGES else NO_MODEL, excerpt)
+        foreign[rows[post]] = Foreign(code if code in LANGUAGES else NO_MODEL, excerpt)
     return foreign
 
 
@@ -87,7 +107,7 @@ def mostly_foreign(texts: Sequence[str]) -> bool:
     """Say whether much of an even sample of these posts is not English."""
     sample = [text[:SAMPLE_LENGTH] for text in texts[:: len(texts) // SAMPLE_POSTS + 1]]
     tokeniser = load().tokeniser
-    foreign = identify(sample, tokeniser.read_batch(sample), tokeniser)
+    foreign = identify(doubtful(sample, tokeniser.read_batch(sample)), tokeniser.lexicon)
     return len(foreign) > MOSTLY_FOREIGN * len(sample)
 
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from offenseval.model.scorer import UNKNOWN
 from offenseval.model.vocabularies import LEAD_ZERO, Vocabularies, place_of
 from offenseval_features.text.characters import CODE, DIGIT, LETTER, MASK, ODD, UPPER, reading_of
 from offenseval_features.text.compiling import INDEX, Buffer, Kernel, inline, step
@@ -20,10 +21,12 @@ from offenseval_features.text.scan import (
     WORD,
 )
 
-# Costs, as in `vocabularies`. The first three are leads of English over other languages.
-FIRST_LEAD = 5  # before any word is read
-UNLISTED_LEAD = -14
-REPAIRED_LEAD = -6
+# Costs, as in `vocabularies`. The first four are the leads of words that `english_leads` lacks.
+REPAIRED_LEAD = -1
+RARE_LEAD = -4  # the English lexicon has it
+UNKNOWN_LEAD = -8
+OTHER_SCRIPT_LEAD = -40
+SAFE_LEAD = 24  # for each token still to come; the rest of such a post is not looked at
 UNSEEN_TRIGRAM = 64
 OTHER_SCRIPT = 24  # a letter of an unseen trigram, in the list for other scripts
 NEVER = 1_000_000
@@ -62,16 +65,22 @@ class Findings(NamedTuple):
 
 
 @Kernel
-def find_doubtful(tokens: Buffer, offsets: Buffer, leads: Buffer, doubtful: Buffer) -> int:
+def find_doubtful(
+    tokens: Buffer, offsets: Buffer, chars: Buffer, leads: Buffer, doubtful: Buffer
+) -> int:
     """List the posts whose common English words do not outweigh the rest. Return their number."""
     count = 0
     for post in range(len(offsets) - 1):
-        lead = FIRST_LEAD
-        for token in range(offsets[post], offsets[post + 1]):
-            key = tokens[token & INDEX, KEY]
-            found = find(leads, key)
-            unlisted = REPAIRED_LEAD if key < 0 else UNLISTED_LEAD
-            lead += found - LEAD_ZERO if found >= 0 else unlisted
+        lead, stop = 0, offsets[post + 1]
+        for token in range(offsets[post], stop):
+            if lead > SAFE_LEAD * (stop - token):
+                break
+            key, word = tokens[token & INDEX, KEY], tokens[token & INDEX, WORD]
+            found, other = find(leads, key), REPAIRED_LEAD if key < 0 else RARE_LEAD
+            if word == UNKNOWN:
+                latin = chars[tokens[token, CUT]] & CODE <= LAST_LATIN
+                other = UNKNOWN_LEAD if latin else OTHER_SCRIPT_LEAD
+            lead += found - LEAD_ZERO if found >= 0 else other
         doubtful[count] = post
         count += lead < 0
     return count
@@ -146,9 +155,15 @@ def _weigh(typed: Typed, piece: int, repaired: int, known: Vocabularies, found: 
     if not (flags & LETTER or FIRST_IDEOGRAPH <= key <= LAST_IDEOGRAPH):
         return False
 
-    _spell(typed.chars, cut, size, known, own)
     bucket, check = place_of(key)
-    for entry in range(known.starts[bucket], known.starts[bucket + 1]):
+    first, stop, cheapest = known.starts[bucket], known.starts[bucket + 1], NEVER
+    for entry in range(first, stop):
+        if known.checks[entry] == check:
+            cheapest = min(cheapest, known.costs[entry])
+    # A common word rules out the lists that lack it, however it is spelt.
+    common = cheapest + prices.foreign_word <= prices.least_unlisted
+    _spell(typed.chars, cut, -1 if common else size, known, own)
+    for entry in range(first, stop):
         if known.checks[entry] == check:
             own[known.lists[entry]] = known.costs[entry]
             holders |= 1 << int(known.lists[entry])
@@ -171,7 +186,7 @@ def _weigh(typed: Typed, piece: int, repaired: int, known: Vocabularies, found: 
 
 @inline
 def _spell(chars: Buffer, cut: int, size: int, known: Vocabularies, own: Buffer) -> None:
-    """Write what a word costs in each list that lacks it, letter by letter."""
+    """Write what a word costs in each list that lacks it. A size of -1 gives the least."""
     other, unseen, strange = len(own) - 1, 0, 0
     for column in range(len(own)):
         own[column] = known.prices.unlisted

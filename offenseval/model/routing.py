@@ -1,7 +1,7 @@
 """Send each post to the shipped model of its language, and its English parts to the English one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -12,7 +12,7 @@ import numpy as np
 from offenseval.model.english import ENGLISH, LANGUAGES, NO_MODEL, load, shipped_language
 from offenseval.model.explanation import Explanation
 from offenseval.model.head import MAIN
-from offenseval.model.identifier import Foreign, identify
+from offenseval.model.identifier import Doubtful, Foreign, doubtful, identify
 from offenseval.model.passes import Passes
 from offenseval.model.routed import Part, Routed
 from offenseval.model.scorer import Floats
@@ -141,19 +141,21 @@ class Router:
     ) -> tuple[dict[str, Floats], dict[int, Foreign]]:
         """Score all posts as English, and find those that are not from the same tokens."""
         passes = self.model.passes(names)
+        identified = partial(identify, lexicon=passes.tokeniser.lexicon)
         if len(posts) == 1:
-            logits, foreign = _read_batch(passes, as_texts(posts))
+            reading = passes.read(texts := as_texts(posts))
+            logits, foreign = reading.logits, identified(doubtful(texts, reading.batch))
         else:
-            runs = (posts[at : at + RUN_POSTS] for at in range(0, len(posts) or 1, RUN_POSTS))
-            read = partial(_read_run, passes)
-            parts = read(next(runs))  # the first run builds the indexes, which threads then share
-            few = len(posts) <= 2 * RUN_POSTS
-            for run in map(read, runs) if few else distribute(read, runs, threads=True, local=True):
-                parts += run
-            logits, foreign, start = np.vstack([part for part, _ in parts]), {}, 0
-            for part, found in parts:
-                foreign |= {start + row: post for row, post in found.items()}
-                start += len(part)
+            # Doubtful posts wait until there are many, as a second look has a high fixed cost.
+            parts, waiting, foreign = [], list[Doubtful](), {}
+            for part, found in _runs(passes, posts):
+                parts.append(part)
+                waiting += found
+                if len(waiting) > RUN_POSTS:
+                    foreign |= identified(waiting)
+                    waiting.clear()
+            foreign |= identified(waiting)
+            logits = np.vstack(parts)
         return {head.name: logits[:, head.columns] for head in passes.wanted}, foreign
 
     def _score_foreign(self, routed: Routed, foreign: dict[int, Foreign]) -> None:
@@ -173,10 +175,19 @@ def _shipped(language: str | None, fast: bool) -> Router:
     return Router(load(fast=fast), LANGUAGES if language is None else (language,))
 
 
-def _read_batch(passes: Passes, texts: Sequence[str]) -> tuple[Floats, dict[int, Foreign]]:
-    reading = passes.read(texts)
-    return reading.logits, identify(texts, reading.batch, passes.tokeniser)
+def _runs(passes: Passes, posts: list[Any]) -> Iterator[tuple[Floats, list[Doubtful]]]:
+    """Yield the English logits and the doubtful posts of each run, on all cores."""
+    runs = ((at, posts[at : at + RUN_POSTS]) for at in range(0, len(posts) or 1, RUN_POSTS))
+    read, few = partial(_read_run, passes), len(posts) <= 2 * RUN_POSTS
+    yield read(next(runs))  # the first run builds the indexes, which the threads then share
+    yield from map(read, runs) if few else distribute(read, runs, threads=True, local=True)
 
 
-def _read_run(passes: Passes, posts: list[Any]) -> list[tuple[Floats, dict[int, Foreign]]]:
-    return [_read_batch(passes, part) for part in batches(as_texts(posts))]
+def _read_run(passes: Passes, run: tuple[int, list[Any]]) -> tuple[Floats, list[Doubtful]]:
+    (row, posts), logits, found = run, [], []
+    for part in batches(as_texts(posts)):
+        reading = passes.read(part)
+        logits.append(reading.logits)
+        found += doubtful(part, reading.batch, row)
+        row += len(part)
+    return np.vstack(logits), found
