@@ -17,7 +17,6 @@ from offenseval.folds import draw_folds, repeat_groups
 from offenseval.metrics import macro_f1
 from offenseval.model.english import LANGUAGES, path_of
 from offenseval_features.groups.chars import CharNgrams
-from offenseval_features.groups.document_vectors import DocumentVectors
 from offenseval_features.groups.words import WordNgrams
 from offenseval_features.parsing.pretrained import file_checksum
 from offenseval_features.text.text_column import TextColumn
@@ -30,9 +29,6 @@ WEIGHTS = {
 }  # fmt: skip
 GERMAN_WEIGHTS = WEIGHTS | {"common words": (1.2, 1.2)}  # its short posts were flagged most
 UNTRUSTED = ("phrases", "common words", "germeval_2021")  # they calibrate nothing
-NAMES = {"Words": "words", "Chars": "chars", "Vectors": "glove"}
-# The Greek and Spanish pipelines are not free for every use, and spaCy has none for the others.
-WITH_VECTORS = ("da", "de", "pt")
 VOCABULARY = 30_000
 STEP = 1 / 16  # scores are rounded to this, before the division by the norm
 FOLDS = 3  # that choose the thresholds
@@ -59,18 +55,7 @@ class Chars(CharNgrams):
         self.shortest = 2
 
 
-class Vectors(DocumentVectors):
-    """The `glove` group over the vectors of spaCy's pipeline, with the lexicon of `Words`."""
-
-    emphasis = 0.4
-    vocabulary = Words.vocabulary
-
-    def prepare_for_model(self, language):
-        super().prepare_for_model(language)
-        self.vectors = f"{language}_core_news_md"
-
-
-GROUPS = {f"{__name__}:{own}": name for own, name in NAMES.items()}
+GROUPS = {f"{__name__}:Words": "words", f"{__name__}:Chars": "chars"}
 
 
 def gather(data, language):
@@ -83,8 +68,7 @@ def train(posts, language, folds):
     rows = zip(posts["source"], posts["label"], strict=True)
     table = GERMAN_WEIGHTS if language == "de" else WEIGHTS
     weights = [table.get(source, (1, 1))[label == "OFF"] for source, label in rows]
-    groups = list(GROUPS)[: 2 + (language in WITH_VECTORS)]
-    classifier = OffenseClassifier(groups, language, C=0.3, balanced=True, folds=folds)
+    classifier = OffenseClassifier(list(GROUPS), language, C=0.3, balanced=True, folds=folds)
     trusted = ~posts["source"].isin(UNTRUSTED)
     return classifier.fit(posts["text"], posts["label"], weights, trusted).model_
 
@@ -121,9 +105,8 @@ def best_threshold(posts):
 
 def shippable(model, files):
     """Return a model with whole-number scores, and with a card that names its groups and data."""
-    groups = [GROUPS[name] for name in model.card["recipe"]["groups"]]
     card = model.card | {
-        "recipe": model.card["recipe"] | {"groups": groups},
+        "recipe": model.card["recipe"] | {"groups": list(GROUPS.values())},
         "strongest": [row | {"group": GROUPS[row["group"]]} for row in model.card["strongest"]],
         "data": [{"file": path.name, "sha256": file_checksum(path)} for path in files],
     }
