@@ -46,6 +46,7 @@ def picks(pool):
     return {
         "mistakes": mistakes,
         "top-scored": pool.nlargest(2 * CORRECTIONS, "score"),
+        "unsure": pool.loc[pool["score"].abs().nsmallest(2 * CORRECTIONS).index],
         "false alarms": pool[wrong & (pool["label"] == "NOT")].head(CORRECTIONS),
         "misses": pool[wrong & (pool["label"] == "OFF")].head(CORRECTIONS),
         "mistakes + random": pd.concat([mistakes, pool.drop(mistakes.index).tail(2 * CORRECTIONS)]),

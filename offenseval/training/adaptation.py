@@ -38,6 +38,8 @@ NEW_WORD_COST = 11.0
 # What a fair sample must show. Chosen with experiments/english/adaptation.py.
 FEWEST_POSTS, FEWEST_OF_A_CLASS = 100, 10
 MIN_INFORMEDNESS = 0.1  # the base's mean recall, on a scale from chance (0) to perfect (1)
+# Top-scored posts, or those that the base is unsure of, lack the clear cases of some class.
+FEWEST_CLEAR, CLEAR_LEAD = 5, 2.0  # posts, and the log-odds by which their class leads
 # With a larger share of mistakes, some may have been added to the sample. The new model must then
 # clearly beat the base at its best threshold, as it does where the labels mean something else.
 FEW_MISTAKES, CLEAR_GAIN = 0.15, 0.05
@@ -136,7 +138,7 @@ def adapt(base: Model, target: Target, trainer: Trainer, corrections_only: bool)
     base_f1 = macro_f1(codes[scored], before[scored])
 
     refitted = None
-    if not corrections_only and _may_be_fair(codes[scored], before[scored], len(target.classes)):
+    if not corrections_only and _may_be_fair(codes[scored], corrector.scores[scored]):
         refitted = trainer.fit(target, base.positive)
         to_beat = base_f1
         if np.mean(codes[scored] != before[scored]) > FEW_MISTAKES:
@@ -164,10 +166,14 @@ def adapt(base: Model, target: Target, trainer: Trainer, corrections_only: bool)
     return model.with_head(card=card)
 
 
-def _may_be_fair(gold: NDArray[np.int16], predicted: Indices, classes: int) -> bool:
-    """Say whether there are enough posts of each class, and the base does better than chance."""
+def _may_be_fair(gold: NDArray[np.int16], scores: Floats) -> bool:
+    """Say whether the posts are enough, span the base's scores, and show it to beat chance."""
+    predicted, classes = scores.argmax(axis=1), scores.shape[1]
     sizes = np.bincount(gold, minlength=classes)
     if len(gold) < FEWEST_POSTS or sizes.min() < FEWEST_OF_A_CLASS:
+        return False
+    second, first = np.sort(scores, axis=1)[:, -2:].T
+    if np.sum(np.bincount(predicted, first - second >= CLEAR_LEAD) >= FEWEST_CLEAR) < 2:
         return False
     recall = np.mean(np.bincount(gold, gold == predicted) / sizes)
     return bool((recall - 1 / classes) / (1 - 1 / classes) >= MIN_INFORMEDNESS)

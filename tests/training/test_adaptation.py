@@ -80,6 +80,16 @@ def test_a_fair_sample_of_another_standard_changes_the_model_widely(posts, tmp_p
     assert local.predict(["love"]) == ["NOT"]
 
 
+def test_posts_that_lack_the_bases_clear_cases_are_no_fair_sample(posts):
+    """The labels follow a word, so a new fit would beat the base by far."""
+    own = posts[posts["score"] > -1.9].head(300)
+    marked = (np.arange(len(own)) % 2 == 0) & (own["score"] > 0)
+    texts, labels = own["text"] + np.where(marked, " love", ""), np.where(marked, "OFF", "NOT")
+    model = OffenseClassifier(**QUICK).fit(texts, labels).model_
+    assert model.card["recipe"]["adaptation"] == "corrections"
+    assert model.predict(PLAIN).tolist() == ["OFF", "NOT", "OFF"]
+
+
 def test_other_classes_are_built_on_the_bases_score(posts, tmp_path):
     own = posts[~posts["text"].str.contains("wank")].head(200)
     labels = np.select([own["score"] > 2, own["score"] > -1], ["high", "middle"], "low")
