@@ -5,7 +5,7 @@ from inspect import currentframe
 
 LEFT_OUT = frozenset(
     {
-        *("emoji", "filelock", "gensim", "jinja2", "matplotlib", "openpyxl", "pandas"),
+        *("emoji", "filelock", "gensim", "jinja2", "joblib", "matplotlib", "openpyxl", "pandas"),
         *("pyarrow", "rattler", "requests", "rich", "scipy", "sklearn", "spacy", "thinc"),
     }
 )
