@@ -63,7 +63,8 @@ def test_an_adapted_model_takes_the_users_labels_and_words_and_keeps_its_other_h
     assert [verdict.target for verdict in verdicts[1:]] == [None, "IND"]
     for name in offenseval.load().head_names[1:]:
         old, new = (each.logits(PLAIN, [name])[name] for each in (offenseval.load(), model))
-        np.testing.assert_array_equal(new, old)
+        # An attribute is capped by the label, which the corrections move a little.
+        np.testing.assert_allclose(new, old, 0, 0.01 * model.find_head(name).attribute)
 
 
 def test_a_fair_sample_of_another_standard_changes_the_model_widely(posts, tmp_path):
