@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offenseval.model.english import LANGUAGES, NO_MODEL, load
+from offenseval.model.english import ENGLISH, LANGUAGES, NO_MODEL, load
 from offenseval.model.language_costs import Findings, Typed, find_doubtful, find_languages
 from offenseval.model.second_opinion import second_opinion
 from offenseval.model.vocabularies import english_leads, vocabularies
@@ -24,7 +24,7 @@ MOSTLY_FOREIGN = 0.3
 
 
 class Foreign(NamedTuple):
-    """A post that is not English.
+    """A post that is not English, or not all of it.
 
     Parameters
     ----------
@@ -61,7 +61,7 @@ def doubtful(texts: Sequence[str], batch: Batch, first_row: int = 0) -> list[Dou
 
 
 def identify(posts: Sequence[Doubtful], lexicon: Lexicon) -> dict[int, Foreign]:
-    """Return, by row, those of some doubtful posts that are not English."""
+    """Return, by row, those of some doubtful posts that are not all English."""
     foreign, done = dict[int, Foreign](), 0
     for part in batches([post.text for post in posts]) if posts else ():
         foreign |= _identify(posts[done : done + len(part)], lexicon)
@@ -92,9 +92,9 @@ def _identify(some: Sequence[Doubtful], lexicon: Lexicon) -> dict[int, Foreign]:
     )
     find_languages(WORK * bounds[-1], typed, known, found)
     foreign = {}
-    for post in found.lists.nonzero()[0].tolist():
+    for post in (found.lists | found.mixed).nonzero()[0].tolist():
         code, excerpt = codes[found.lists[post]], None
-        if found.unsure[post] and code in LANGUAGES:
+        if found.unsure[post] and code in LANGUAGES[1:]:
             code = second_opinion(posts[post], code)
         if code not in LANGUAGES or found.mixed[post]:
             kept = found.text[bounds[post] : bounds[post + 1]]
@@ -108,7 +108,8 @@ def mostly_foreign(texts: Sequence[str]) -> bool:
     sample = [text[:SAMPLE_LENGTH] for text in texts[:: len(texts) // SAMPLE_POSTS + 1]]
     tokeniser = load().tokeniser
     foreign = identify(doubtful(sample, tokeniser.read_batch(sample)), tokeniser.lexicon)
-    return len(foreign) > MOSTLY_FOREIGN * len(sample)
+    count = sum(post.language != ENGLISH for post in foreign.values())
+    return count > MOSTLY_FOREIGN * len(sample)
 
 
 @cache

@@ -26,7 +26,7 @@ REPAIRED_LEAD = -1
 RARE_LEAD = -4  # the English lexicon has it
 UNKNOWN_LEAD = -8
 OTHER_SCRIPT_LEAD = -40
-SAFE_LEAD = 24  # for each token still to come; the rest of such a post is not looked at
+FOREIGN_RUN = -88  # a run of words with this lead makes any post doubtful
 UNSEEN_TRIGRAM = 64
 OTHER_SCRIPT = 24  # a letter of an unseen trigram, in the list for other scripts
 NEVER = 1_000_000
@@ -54,7 +54,7 @@ class Findings(NamedTuple):
     """What `find_languages` writes."""
 
     lists: Buffer  # for each post: the list that fits best
-    mixed: Buffer  # whether it is not English, but has English words
+    mixed: Buffer  # whether it has both English words and others
     unsure: Buffer  # whether that list lacks most of its words
     text: Buffer  # the posts, in which it blanks the words that are not English
     costs: Buffer  # the others are scratch space: pieces × lists, less each piece's least
@@ -68,21 +68,21 @@ class Findings(NamedTuple):
 def find_doubtful(
     tokens: Buffer, offsets: Buffer, chars: Buffer, leads: Buffer, doubtful: Buffer
 ) -> int:
-    """List the posts whose common English words do not outweigh the rest. Return their number."""
+    """List the posts that English does not lead, or with a foreign run. Return their number."""
     count = 0
     for post in range(len(offsets) - 1):
-        lead, stop = 0, offsets[post + 1]
-        for token in range(offsets[post], stop):
-            if lead > SAFE_LEAD * (stop - token):
-                break
+        lead = run = worst = 0
+        for token in range(offsets[post], offsets[post + 1]):
             key, word = tokens[token & INDEX, KEY], tokens[token & INDEX, WORD]
             found, other = find(leads, key), REPAIRED_LEAD if key < 0 else RARE_LEAD
             if word == UNKNOWN:
                 latin = chars[tokens[token, CUT]] & CODE <= LAST_LATIN
                 other = UNKNOWN_LEAD if latin else OTHER_SCRIPT_LEAD
-            lead += found - LEAD_ZERO if found >= 0 else other
+            own = found - LEAD_ZERO if found >= 0 else other
+            lead, run = lead + own, min(run + own, 0)
+            worst = min(worst, run)
         doubtful[count] = post
-        count += lead < 0
+        count += (lead < 0) | (worst < FOREIGN_RUN)
     return count
 
 
@@ -101,15 +101,16 @@ def find_languages(typed: Typed, known: Vocabularies, found: Findings) -> int:
             elif piece == first or typed.pieces[piece, KEY] != typed.pieces[piece - 1, KEY]:
                 for column in range(len(totals)):
                     totals[column] += costs[piece, column]
-        best = words = listed = 0
-        for column in range(len(totals)):
-            best = column if totals[column] < totals[best] else best
+        rival, words, listed = 1, 0, 0
+        for column in range(1, len(totals)):
+            rival = column if totals[column] < totals[rival] else rival
+        best = rival if totals[rival] < totals[0] else 0
         for piece in range(first, stop):
             if costs[piece, 0] not in (0, NO_WORD):  # 0 is an English word
                 words, listed = words + 1, listed + (found.holders[piece] >> best & 1)
         found.lists[post], found.unsure[post] = best, words >= FEWEST_WORDS and 2 * listed < words
-        close = totals[0] - totals[best] < known.prices.doubt
-        found.mixed[post] = best > 0 and (close or _keep_english(typed, post, best, known, found))
+        close = best > 0 and totals[0] - totals[best] < known.prices.doubt
+        found.mixed[post] = close or _keep_english(typed, post, rival, known, found)
     return 0
 
 
@@ -208,27 +209,29 @@ def _spell(chars: Buffer, cut: int, size: int, known: Vocabularies, own: Buffer)
 
 @step
 def _keep_english(typed: Typed, post: int, best: int, known: Vocabularies, found: Findings) -> bool:
-    """Blank a post's words outside its runs of English, and return whether it has any such run.
+    """Blank a post's words outside its runs of English, and return whether it has both kinds.
 
     Each word's lead takes in those of its neighbours, as far as a switch of language would cost
     more. That is the Viterbi path over two states.
     """
     first, stop, switch = typed.offsets[post], typed.offsets[post + 1], known.prices.switch
-    before = after = -switch
+    english = found.lists[post] == 0
+    before = after = 0 if english else -switch
     for piece in range(first, stop):
         found.leads[piece] = before
         before = min(max(before + _lead(typed, piece, best, known, found), -switch), switch)
-    mixed = False
+    kept = blanked = 0
     for piece in range(stop - 1, first - 1, -1):
         after += _lead(typed, piece, best, known, found)
         if found.costs[piece, 0] != NO_WORD:
             if found.leads[piece] + after > 0:
-                mixed = True
+                kept += 1
             else:
+                blanked += 1
                 for place in range(typed.pieces[piece, START], typed.pieces[piece, END]):
                     found.text[place] = SPACE
         after = min(max(after, -switch), switch)
-    return mixed
+    return kept > 0 and (blanked > 2 or not english)  # two strange words are mostly a name
 
 
 @inline

@@ -46,7 +46,7 @@ class Routed:
     texts : the posts.
     logits : for each head, posts × logits, with NaN where no model that read the post has it.
     chosen : the place of each post's label in the main head.
-    parts : the posts of each other language.
+    parts : by language, the posts that are not all English.
     excerpts : the English words of such posts, as one part, if there are any.
     """
 
@@ -139,7 +139,9 @@ class Routed:
         own = [(part, place) for part in self.parts + self.excerpts for place in _find(part, row)]
         if not own:
             return self.model.explain(self.texts[row], head)
-        part, place = own[-1] if head else max(own, key=lambda pair: pair[0].margins[pair[1]])
+        part, place = max(own, key=lambda pair: pair[0].margins[pair[1]])
+        if head not in (None, MAIN):  # the English words give the other heads, if they are flagged
+            part, place = own[-1] if own[-1][0].margins[own[-1][1]] > 0 else own[0]
         return part.model.explain(part.texts[place], head)
 
 

@@ -162,11 +162,12 @@ class Router:
         rows_of = defaultdict(list)
         for row, post in foreign.items():
             rows_of[post.language].append(row)
+        heads = list(routed.logits)
         for language, rows in rows_of.items():
             texts = as_texts([routed.texts[row] for row in rows])
-            routed.give(Part.of(self.model_for(language), language, rows, texts, [MAIN]))
+            own = heads if language == ENGLISH else [MAIN]
+            routed.give(Part.of(self.model_for(language), language, rows, texts, own))
         if english := {row: post.english for row, post in foreign.items() if post.english}:
-            heads = list(routed.logits)
             routed.add(Part.of(self.model, ENGLISH, list(english), list(english.values()), heads))
 
 

@@ -81,10 +81,11 @@ def test_english_abuse_is_found_masked_and_explained_in_any_language():
 
 
 @pytest.mark.parametrize(
-    "padding", ["hola amigo", "ich bin heute nicht zu Hause", "спасибо большое"]
+    "padding",
+    ["hola amigo", "El ferry sale cada hora", "ich bin heute nicht zu Hause", "спасибо большое"],
 )
 def test_foreign_words_do_not_hide_an_english_threat(padding):
-    threat = "I will fucking kill you"
+    threat = "I will shoot you"
     posts = [f"{padding} {threat}", f"{threat} {padding}", f"{padding} {threat} {padding}"]
     assert [verdict.label for verdict in offenseval.classify(posts)] == ["OFF"] * 3
 
