@@ -36,9 +36,9 @@ def serve(folder, data, parts):
         work()
         return work
 
-    from offenseval_features.text import compiling
-
-    compiling.INTERPRETED_WORK = -1  # no call runs as plain Python while its kernel compiles
+    for name, module in list(sys.modules.items()):  # its name differs between commits
+        if name.startswith("offenseval_features.") and hasattr(module, "INTERPRETED_WORK"):
+            module.INTERPRETED_WORK = -1  # so that no call runs as plain Python
     print(json.dumps(list(rows)), flush=True)
     with benchmark["using"](jobs=1):
         for line in sys.stdin:

@@ -21,6 +21,7 @@ from case import WORK
 
 from offenseval.report.markup import to_markdown
 from offenseval.report.terminal import show
+from offenseval_features.text.compiling import compiled_only
 from offenseval_features.workers import using
 
 PARTS = {part.__name__: part.cases for part in (groups, tables, models, commands)}
@@ -46,7 +47,7 @@ def measure(case, clock):
     for size, (count, make) in zip(("small", "large"), case.sizes(), strict=False):
         ours, plain = make()
         if size == "small" and case.warm_up:
-            for work in filter(None, (ours, ours, plain)):  # a kernel may compile at its second use
+            for work in filter(None, (ours, plain)):
                 work()
         seconds = best(ours, clock)
         row |= {size: count, f"{size}, ms": 1000 * seconds}
@@ -89,7 +90,7 @@ if __name__ == "__main__":
     clock = processor_time if given.cpu else perf_counter
     if hasattr(os, "sched_setaffinity"):  # the commands inherit it
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-    with using(jobs=1):
+    with using(jobs=1), compiled_only():
         for part in given.only:
             cases = [case for case in PARTS[part](given.data) if given.match in case.name]
             table = readable(pd.DataFrame([measure(case, clock) for case in cases]))
