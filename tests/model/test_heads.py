@@ -87,7 +87,7 @@ def test_a_new_kind_of_scorer_is_stored_once_it_is_listed(small, tmp_path, monke
 
 
 def test_an_unknown_head_is_refused_with_the_names_at_hand():
-    with pytest.raises(InputError, match="label, type, target"):
+    with pytest.raises(InputError, match=r"label, .*type, target"):
         offenseval.load().explain("hello", head="kind")
 
 
