@@ -35,7 +35,7 @@ def macro_f1(gold: Labels, predicted: Labels) -> float:
     0.667
     """
     cells, counts, _ = _tally(gold, predicted)
-    return float(_macro_f1(cells[0], cells[1], counts[None])[0])
+    return float(np.nanmean(_f1(cells[0], cells[1], counts[None])))
 
 
 def confusion(gold: Labels, predicted: Labels) -> pd.DataFrame:
@@ -103,10 +103,10 @@ def _factorize(labels: Labels) -> tuple[Any, Any]:
     return pd.factorize(pd.Series(labels), use_na_sentinel=False)
 
 
-def _macro_f1(
+def _f1(
     gold: NDArray[np.intp], predicted: NDArray[np.intp], counts: NDArray[np.intp]
 ) -> NDArray[np.float64]:
-    """Return macro-F1 for each row of `counts`, which counts the posts in each cell."""
+    """Return each class's F1, or NaN, for each row of `counts`: the posts in each cell."""
     size = int(max(gold.max(), predicted.max())) + 1
     offsets = np.arange(len(counts))[:, None] * size
 
@@ -116,20 +116,26 @@ def _macro_f1(
 
     seen = total(gold, counts) + total(predicted, counts)
     f1 = 2 * total(gold, counts * (gold == predicted)) / np.maximum(seen, 1)
-    return np.asarray(f1.sum(axis=1) / (seen > 0).sum(axis=1))
+    return np.where(seen > 0, f1, np.nan)
 
 
 def _bootstrap(cells: NDArray[np.intp], counts: NDArray[np.intp], seed: int) -> NDArray[np.float64]:
     """Return each system's macro-F1 on the posts (first) and on each resample of them.
 
-    Resampling posts is one multinomial draw over the cells, so its cost ignores their number.
+    Resampling posts is one multinomial draw over the cells, so its cost ignores their number. A
+    rare class that a resample lacks keeps its F1, or the mean would leave it out.
     """
     rng = np.random.default_rng(seed)
     step = max(_CELLS_AT_ONCE // len(counts), 1)
-    scores = [[_macro_f1(cells[0], system, counts[None]) for system in cells[1:]]]
+    wholes = [_f1(cells[0], system, counts[None]) for system in cells[1:]]
+    scores = [np.array([np.nanmean(whole, axis=1) for whole in wholes])]
     for done in range(0, RESAMPLES, step):
         draws = rng.multinomial(counts.sum(), counts / counts.sum(), min(step, RESAMPLES - done))
-        scores.append([_macro_f1(cells[0], system, draws) for system in cells[1:]])
+        drawn = (_f1(cells[0], system, draws) for system in cells[1:])
+        filled = (
+            np.where(np.isnan(f1), whole, f1) for f1, whole in zip(drawn, wholes, strict=True)
+        )
+        scores.append(np.array([np.nanmean(f1, axis=1) for f1 in filled]))
     return np.concatenate(scores, axis=1)
 
 

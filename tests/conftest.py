@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from offenseval_features.text import compiling
+
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None)
 settings.load_profile("seeded")
 
@@ -32,6 +34,15 @@ def browser():
 @pytest.fixture(autouse=True)
 def _no_data_from_the_environment(monkeypatch):
     monkeypatch.delenv("OFFENSEVAL_DATA", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def _no_kernel_left_loading():
+    """Let no thread go on importing numba while pytest sets up the next test."""
+    yield
+    for thread in list(compiling._preparing.values()):
+        if thread.is_alive():
+            thread.join(60)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from offenseval.model.routing import Router
 from offenseval.model.scoring import Model
 from offenseval.model.second_opinion import load_identifier
 from offenseval.model.warming import FOREIGN
+from offenseval_features.forks import cached_property
 
 Row = dict[str, Any]  # what `analyze` gives for one post
 
