@@ -43,5 +43,5 @@ def test_a_system_never_differs_from_itself():
 
 
 def test_a_resample_that_lacks_a_rare_class_does_not_score_as_if_there_were_none():
-    found = interval(["OFF"] * 3 + ["NOT"] * 500, ["NOT"] * 503)
+    found = metrics.interval(["OFF"] * 3 + ["NOT"] * 500, ["NOT"] * 503)
     assert found.high == pytest.approx(0.5, abs=0.001)
