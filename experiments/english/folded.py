@@ -7,7 +7,7 @@ import made
 import numpy as np
 import pandas as pd
 from corpora import ATTRIBUTES, trainable
-from mix import TARGETS
+from mix import TARGETS, real_posts
 
 from offenseval import OffenseClassifier
 from offenseval.model.english import CASCADE
@@ -88,7 +88,7 @@ def label_head(posts):
     return model
 
 
-def other_heads(posts):
+def other_heads(data, posts):
     models = {}
     for name in ATTRIBUTES:
         rated = posts.dropna(subset=name)
@@ -97,8 +97,10 @@ def other_heads(posts):
         models[name] = fit(
             rows, rows["source"].unique(), groups=["words", "glove"], C=0.1, positive="yes"
         )
-    # OLID's and SOLID's posts define tasks B and C.
-    weights = {"OLID": 1, "SOLID B": 0.4, "SOLID C": 1, "gestures": 1, "names": 3, "written": 0.5}
+    # OLID's and SOLID's own labels define tasks B and C, where the teacher did not help the table.
+    weights = {"OLID": 1, "SOLID B": 0.4, "SOLID C": 1, "gestures": 1, "names": 2, "written": 0.15}
+    ours = posts[posts["source"].isin(["gestures", "names", "written"])]
+    posts = pd.concat([real_posts(data), ours], ignore_index=True)
     posts = posts.assign(weight=posts["source"].map(weights)).dropna(subset="weight")
     models["type"] = fit(two_labels(posts, "UNT", "TIN", "UNT"), ["OLID"], C=0.1)
     aimed = posts.dropna(subset="IND")

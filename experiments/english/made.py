@@ -10,8 +10,9 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 from corpora import ATTRIBUTES
-from mix import SWEARING
+from mix import SLURS, SWEARING
 
+from offenseval_features.disguise import TYPO_KINDS
 from offenseval_features.vectors.store import load_vectors
 
 ADJECTIVES = """
@@ -83,6 +84,7 @@ CHAT_SPELLINGS = {
 }  # fmt: skip
 OPENINGS = ("@USER", "@USER", "lol", "hey", "honestly", "bro", "ok", "tbh", "yeah", "well", "and")
 CLOSINGS = ("lol", "URL", "tbh", "fr", "😂", "🙂", "mate", "bro", "today", "ok", "haha", "@USER")
+COMMON_WORDS = 30_000
 FUNCTION_WORDS = 150  # the commonest words of the vectors, which have no synonyms
 
 
@@ -152,6 +154,21 @@ def reworded(posts, rng, times):
         return " ".join(words)
 
     return pd.DataFrame({"text": map(one, posts["text"].tolist() * times)})
+
+
+def misspelt(posts, rng, count):
+    """Drop a letter from the rude word of some posts, unless that makes a common word or a name."""
+    ranks = {word: rank for rank, word in enumerate(load_vectors("glove").words[:COMMON_WORDS])}
+    rude = re.compile(f"{SWEARING.pattern}|{SLURS.pattern}|{any_of(INSULTS).pattern}", re.I)
+
+    def spell(match):
+        typo = TYPO_KINDS["dropped"](match[0], rng)
+        taken = len(typo) < 3 or typo.lower() in ranks or typo.title() in ranks
+        return match[0] if taken else typo
+
+    posts = posts[(posts["label"] > 0.9) & (posts["text"].str.len() < 80)]
+    changed = posts["text"].map(lambda text: rude.sub(spell, text))
+    return posts.assign(text=changed)[changed != posts["text"]].sample(count, random_state=0)
 
 
 def spliced(posts, rng, count):

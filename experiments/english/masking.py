@@ -11,11 +11,7 @@ from scipy.stats import bootstrap
 
 import offenseval
 
-CHOICES = {
-    "LEAST_SHARE": (0.5, 0.8, 1.2, 1.6),
-    "PART_OF_LARGEST": (0.4, 0.55, 0.7),
-    "RUDE_WORD": (8, 11, 14),
-}
+CHOICES = {"PART_OF_LARGEST": (0.4, 0.5, 0.6, 0.7), "RUDE_WORD": (6, 7.5, 9, 11)}
 
 
 def places(span, text):

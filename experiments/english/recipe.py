@@ -5,13 +5,15 @@ setting was chosen on the development sets of `corpora`, which this script repor
 """
 
 from dataclasses import replace
+from random import Random
 
 import folded
+import made
 import numpy as np
 import pandas as pd
 import student
 from corpora import ATTRIBUTES, WORK, arguments, development, written
-from mix import OUTPUTS
+from mix import OUTPUTS, TARGETS
 from scipy.special import logit, softmax
 from sklearn.metrics import roc_auc_score
 from taught import taught_posts
@@ -23,8 +25,8 @@ from offenseval_features.parsing.pretrained import file_checksum
 
 # How much a post of each source counts, where that is not 1.
 WEIGHTS = {
-    "written": 3.5, "regrouped": 0.6, "retyped": 0.6, "reworded": 0.7, "spliced": 0.7,
-    "joined": 0.4, "gestures": 3, "groups": 0.7, "OLID": 4.5, "tweets": 1.5, "SOLID A": 2,
+    "written": 4.2, "regrouped": 0.9, "retyped": 0.6, "reworded": 0.7, "spliced": 0.7,
+    "joined": 0.4, "gestures": 3, "groups": 1.2, "OLID": 4.5, "tweets": 1.5, "SOLID A": 2,
     "SOLID A, cut": 0.7, "SOLID B": 0.2, "SOLID C": 0.6, "dynahate": 0.6, "measuring": 0.5,
     "gab": 0.6, "edos": 0.6, "implicit": 0.4, "HateXplain": 0.3, "rewrites": 0.4, "assistant": 0.5,
     "GitHub": 0.6, "news comments": 1.4, "Jigsaw": 1.3, "Jigsaw, lower case": 0.5, "Wikipedia": 2,
@@ -35,7 +37,11 @@ WRITTEN_IN_TABLE = 0.45
 WRITTEN_SOURCES = ["written", "retyped", "reworded", "spliced"]
 WIDTH, CHANNELS, EPOCHS = 32, 64, 5
 GATE = 0.11  # the network reads the posts to which the table gives a higher probability
-TABLE_SHARES = dict.fromkeys(["label", *ATTRIBUTES], 0.35) | dict.fromkeys(OUTPUTS[-4:], 0.5)
+TABLE_SHARES = (
+    dict.fromkeys(["label", *ATTRIBUTES], 0.4) | dict.fromkeys(TARGETS, 0.5) | {"UNT": 0.75}
+)
+# Macro-F1 on the real development sets is level from 0.4 to 0.5, and the low end misses least harm.
+THRESHOLD = 0.42
 THRESHOLDS = np.arange(0.1, 0.8, 0.01).round(2)
 
 
@@ -60,7 +66,8 @@ def weighed_posts(data):
         lambda path: folded.disputed_words(data, posts).to_parquet(path),
         pd.read_parquet,
     )
-    return pd.concat([posts, rare], ignore_index=True)
+    typos = made.misspelt(posts, Random(0), 16_000).assign(source="misspelt", weight=0.5)
+    return pd.concat([posts, rare, typos], ignore_index=True)
 
 
 def with_network(model, posts, width=WIDTH, channels=CHANNELS, epochs=EPOCHS):
@@ -111,7 +118,7 @@ def with_even_targets(model, posts):
 
 
 def finished(data, model):
-    model = with_best_threshold(blended(model), "label", label_sets(data))
+    model = blended(model).adjusted(threshold=THRESHOLD)
     model = with_best_threshold(model, "type", development(data, "B"))
     return with_even_targets(model, development(data, "C")["OLID held out"])
 
@@ -140,7 +147,7 @@ if __name__ == "__main__":
     label = kept_model(
         "label", lambda: folded.label_head(posts.assign(weight=posts["weight"] * lighter))
     )
-    table = kept_model("table", lambda: folded.joined(label, folded.other_heads(posts)))
+    table = kept_model("table", lambda: folded.joined(label, folded.other_heads(data, posts)))
     model = finished(data, kept_model("network", lambda: with_network(table, posts)))
     folders = ("english", "olid", "other", "solid", "unlabelled")
     files = sorted(path for folder in folders for path in (data / folder).iterdir())

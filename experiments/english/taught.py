@@ -113,7 +113,8 @@ def taught_posts(data):
     posts, asked = all_posts(data)
     own = posts[OUTPUTS]
     ask(data, asked)
-    answers = known_answers().reindex(keys(posts["text"])).set_axis(posts.index) / STEPS
+    answers = known_answers().loc[keys(asked)].reindex(keys(posts["text"])) / STEPS
+    answers = answers.set_axis(posts.index)
     share = np.where(posts["source"] == "written", WRITTEN_SHARE, OWN_SHARE)[:, None]
     posts[OUTPUTS] = (own * share + answers * (1 - share)).fillna(own).fillna(answers)
     posts = with_swearing(posts.dropna(subset="label"))

@@ -12,9 +12,9 @@ from offenseval_features.text.scan import END, START
 from offenseval_features.text.tokeniser import batches
 
 # Chosen on the development split of the toxic spans, by experiments/english/masking.py.
-LEAST_SHARE = 0.8
+# A word's strength is its share of the post's score, plus its own score in the table.
 PART_OF_LARGEST = 0.5
-RUDE_WORD = 12.0  # a word with this score of its own is starred beside stronger ones too
+RUDE_WORD = 7.0  # a word of this strength is starred beside stronger ones too
 
 _VISIBLE = re.compile(r"\S")
 
@@ -37,13 +37,13 @@ def masked(model: Model, texts: list[str], flagged: NDArray[np.bool_]) -> list[s
 
 
 def offending(reading: Reading, column: int) -> NDArray[np.bool_]:
-    """Return which tokens have a large share in a column, are rude by themselves, or are denied."""
+    """Return which tokens are among the strongest of their post in a column, or are denied."""
     assert reading.shares is not None
-    shares, sizes = reading.shares[:, column], np.diff(reading.batch.offsets)
-    largest = np.maximum.reduceat(np.append(shares, 0), reading.batch.offsets[:-1]).repeat(sizes)
-    chosen: NDArray[np.bool_] = shares >= np.maximum(LEAST_SHARE, PART_OF_LARGEST * largest)
-    if reading.word_scores is not None and column == 0:
-        chosen |= (reading.word_scores >= RUDE_WORD) & (shares > 0)
+    shares, offsets = reading.shares[:, column], reading.batch.offsets
+    own = reading.word_scores if reading.word_scores is not None and column == 0 else 0
+    strengths = np.where(shares > 0, shares + own, 0)
+    largest = np.maximum.reduceat(np.append(strengths, 0), offsets[:-1]).repeat(np.diff(offsets))
+    chosen: NDArray[np.bool_] = strengths > np.clip(PART_OF_LARGEST * largest, 0, RUDE_WORD)
     chosen[reading.denied] = True
     return chosen
 
