@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from offenseval.model.warming import warm_up
     from offenseval_features.exceptions import InputError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Explanation",
     "InputError",
