@@ -12,7 +12,8 @@ import made
 import numpy as np
 import pandas as pd
 import student
-from corpora import ATTRIBUTES, WORK, arguments, development, written
+from corpora import ATTRIBUTES, WORK, arguments, development, trainable, written
+from dialect import dialect_posts
 from mix import OUTPUTS, TARGETS
 from scipy.special import logit, softmax
 from sklearn.metrics import roc_auc_score
@@ -25,8 +26,8 @@ from offenseval_features.parsing.pretrained import file_checksum
 
 # How much a post of each source counts, where that is not 1.
 WEIGHTS = {
-    "written": 4.2, "regrouped": 0.9, "retyped": 0.6, "reworded": 0.7, "spliced": 0.7,
-    "joined": 0.4, "gestures": 3, "groups": 1.2, "OLID": 4.5, "tweets": 1.5, "SOLID A": 2,
+    "written": 3.8, "regrouped": 0.9, "retyped": 0.6, "reworded": 0.7, "spliced": 0.7,
+    "joined": 0.4, "gestures": 3, "groups": 1.1, "OLID": 4.5, "tweets": 1.5, "SOLID A": 2,
     "SOLID A, cut": 0.7, "SOLID B": 0.2, "SOLID C": 0.6, "dynahate": 0.6, "measuring": 0.5,
     "gab": 0.6, "edos": 0.6, "implicit": 0.4, "HateXplain": 0.3, "rewrites": 0.4, "assistant": 0.5,
     "GitHub": 0.6, "news comments": 1.4, "Jigsaw": 1.3, "Jigsaw, lower case": 0.5, "Wikipedia": 2,
@@ -67,7 +68,8 @@ def weighed_posts(data):
         pd.read_parquet,
     )
     typos = made.misspelt(posts, Random(0), 16_000).assign(source="misspelt", weight=0.5)
-    return pd.concat([posts, rare, typos], ignore_index=True)
+    dialect = dialect_posts(posts, Random(0), 30_000).assign(source="dialect", weight=0.8)
+    return pd.concat([posts, rare, trainable(data, pd.concat([typos, dialect]))], ignore_index=True)
 
 
 def with_network(model, posts, width=WIDTH, channels=CHANNELS, epochs=EPOCHS):

@@ -101,7 +101,8 @@ def ask(data, texts):
 def all_posts(data):
     """Return the training posts with their own labels, and the texts that the teacher reads."""
     real, written = real_posts(data), written_posts(data)
-    posts = pd.concat([written, made_posts(data, real, written), real], ignore_index=True)
+    posts = [trainable(data, written), made_posts(data, real, written), real]
+    posts = pd.concat(posts, ignore_index=True)
     posts = posts.iloc[keys(posts["text"]).argsort()]  # a shuffle that new posts do not upset
     short = posts[posts["text"].str.len() <= MAX_LENGTH]
     asked = short[short.groupby("source").cumcount() < short["source"].map(ASKED)]
