@@ -8,8 +8,11 @@ import corpora
 import pandas as pd
 import wordfreq
 
+from offenseval_features.text.tokeniser import plain_tokeniser
+
 HARMLESS_FRAMES, HATEFUL_FRAMES = 5, 2  # for each group
 BAGS, FUNCTION_WORDS, COMMON_WORDS = 3_000, 150, 6_000
+USES = 3  # of each mistaken word: two at least, so that it gets a feature of its own
 
 
 @cache
@@ -46,4 +49,21 @@ def common_words(data, language):
         for _ in range(BAGS)
     ]
     made = pd.DataFrame({"text": map(" ".join, bags), "label": "NOT", "source": "common words"})
+    return corpora.trainable(data, language, made)
+
+
+def mistaken_words(data, language):
+    """Return harmless words that look rude, each among a few function words.
+
+    A word that no post has is scored by its letters alone: Arabic's "they play" as "he curses".
+    """
+    rng, common = Random(0), wordfreq.top_n_list(language, FUNCTION_WORDS, "small")
+    read = plain_tokeniser(language).read
+    # The real posts know better: where abuse uses a word, calling it harmless costs accuracy.
+    abuse = set(
+        read(corpora.training(data, language).query("label == 'OFF'")["text"].tolist()).words
+    )
+    words = [word for word in bank(language)["mistaken"] if abuse.isdisjoint(read([word]).words)]
+    bags = [[*rng.sample(common, size), word] for word in words for size in range(USES)]
+    made = pd.DataFrame({"text": map(" ".join, bags), "label": "NOT", "source": "mistaken words"})
     return corpora.trainable(data, language, made)

@@ -25,10 +25,10 @@ from offenseval_features.text.tokeniser import Tokeniser
 # For harmless and for offensive posts. GermEval 2021 calls more things toxic than OLID does.
 WEIGHTS = {
     "written": (4, 2.5), "phrases": (1.5, 1.5), "common words": (0.5, 0.5),
-    "germeval_2021": (0.3, 0.3),
+    "mistaken words": (0.4, 0.4), "germeval_2021": (0.3, 0.3),
 }  # fmt: skip
 GERMAN_WEIGHTS = WEIGHTS | {"common words": (1.2, 1.2)}  # its short posts were flagged most
-UNTRUSTED = ("phrases", "common words", "germeval_2021")  # they calibrate nothing
+UNTRUSTED = ("phrases", "common words", "mistaken words", "germeval_2021")  # calibrate nothing
 VOCABULARY = 30_000
 STEP = 1 / 16  # scores are rounded to this, before the division by the norm
 FOLDS = 3  # that choose the thresholds
@@ -59,7 +59,9 @@ GROUPS = {f"{__name__}:Words": "words", f"{__name__}:Chars": "chars"}
 
 
 def gather(data, language):
-    parts = corpora.training, phrases.posts, phrases.common_words
+    parts = [corpora.training, phrases.posts, phrases.common_words]
+    if "mistaken" in phrases.bank(language):
+        parts.append(phrases.mistaken_words)
     return pd.concat([part(data, language) for part in parts], ignore_index=True)
 
 

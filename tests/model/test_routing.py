@@ -14,7 +14,7 @@ from offenseval.model.identifier import mostly_foreign
 # A harmless post and an insult in each language.
 POSTS = {
     "en": ("The children are playing in the garden", "you are a fucking idiot"),
-    "ar": ("الطقس جميل هذا الصباح", "أنت حمار وغبي يا ابن الكلب"),
+    "ar": ("الأطفال يلعبون في الحديقة اليوم", "أنت حمار وغبي يا ابن الكلب"),
     "da": ("Børnene leger ude i haven i dag", "du er et forbandet røvhul og en idiot"),
     "de": ("Die Kinder spielen im Garten", "du bist ein dummes Arschloch"),
     "el": ("Τα παιδιά παίζουν στον κήπο", "είσαι πολύ μαλάκας και ηλίθιος"),
