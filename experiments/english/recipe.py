@@ -37,7 +37,8 @@ WEIGHTS = {
 WRITTEN_IN_TABLE = 0.45
 WRITTEN_SOURCES = ["written", "retyped", "reworded", "spliced"]
 WIDTH, CHANNELS, EPOCHS = 32, 64, 5
-GATE = 0.11  # the network reads the posts to which the table gives a higher probability
+CALM = 0.6  # the network skips a sentence that the table rates lower, if the post has others
+GATE = 0.13  # the network reads the posts to which the table gives a higher probability
 TABLE_SHARES = (
     dict.fromkeys(["label", *ATTRIBUTES], 0.4) | dict.fromkeys(TARGETS, 0.5) | {"UNT": 0.75}
 )
@@ -95,7 +96,8 @@ def blended(model):
     shares = np.array([TABLE_SHARES[name] for name in OUTPUTS])
     scales, gate = context.scales * (1 - shares), float(logit(GATE))
     return replace(
-        model, scorers=(table, replace(context, gate=gate, table_shares=shares, scales=scales))
+        model,
+        scorers=(table, replace(context, gate=gate, calm=CALM, table_shares=shares, scales=scales)),
     )
 
 

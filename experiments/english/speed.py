@@ -1,5 +1,6 @@
 """Time the shipped model beside its peers, from raw strings to labels. Use a quiet machine."""
 
+import json
 import os
 import subprocess
 import sys
@@ -26,7 +27,15 @@ for round in range(1, 101):
     offenseval.classify([letters[at : at + 100] for at in range(0, len(letters), 100)])
     if round in (10, 100):
         peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
-        print(f"  after {round * 10_000:,} posts of new words: {int(peak.split()[1]) >> 10} MB")
+        print(f"  after {round * 10_000:,} random posts: {int(peak.split()[1]) >> 10} MB")
+"""
+TWEETS = """
+import json, sys, offenseval
+posts = json.load(sys.stdin)
+for start in range(0, len(posts), 10_000):
+    offenseval.classify(posts[start : start + 10_000], language=LANGUAGE)
+peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
+print(f"  after {len(posts):,} tweets, language={LANGUAGE}: {int(peak.split()[1]) >> 10} MB")
 """
 
 
@@ -112,6 +121,9 @@ if __name__ == "__main__":
         )
         print(f"the first batch: {seconds(batch):.1f} s; next process {seconds(batch):.1f} s")
     print("peak memory, libraries included", flush=True)
+    for language in ("en", None):
+        code = f"LANGUAGE = {language!r}\n{TWEETS}"
+        subprocess.run([sys.executable, "-c", code], input=json.dumps(short).encode(), check=True)
     python(ENDLESS)()
 
     print("hostile posts, microseconds a character at 100,000 and 1,000,000 characters")

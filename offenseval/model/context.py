@@ -26,6 +26,7 @@ WORD_WORK = 60  # as plain Python, a word takes as long as reading so many chara
 SHORT_POST, GATE_FALL = 20, 0.035
 # The highest of many sentences is high by chance, so outputs shrink with the log of the length.
 SHRINKAGE = 0.07
+ALL_PASSAGES = -1e9  # as `calm`
 
 
 class _Answers(NamedTuple):
@@ -45,7 +46,7 @@ class Context:
     tokeniser : whose words it reads.
     rows : the numbers of any unknown word, and then those of each word of the lexicon.
     weights, shifts : for each of `network.LAYERS`, inputs × outputs, and the bits that are dropped.
-    fading, score_scale : as in `network.Layers`.
+    fading, score_scale, calm : as in `network.Layers`.
     gate : it reads the short posts whose logit in its first column is above this.
     table_shares, scales : for each column, how much of the earlier scores such a post keeps, and
         what turns the network's output into a logit.
@@ -66,6 +67,7 @@ class Context:
     table_shares: Floats
     scales: Floats
     start: int = 0
+    calm: float = ALL_PASSAGES
 
     @property
     def width(self) -> int:
@@ -76,7 +78,8 @@ class Context:
     def _layers(self) -> Layers:
         near, far, hidden, outputs = (pack(self.weights[name]) for name in LAYERS)
         rows = np.ascontiguousarray(self.rows)
-        return Layers(rows, near, far, hidden, outputs, self.shifts, self.fading, self.score_scale)
+        settings = self.shifts, self.fading, self.score_scale, self.calm
+        return Layers(rows, near, far, hidden, outputs, *settings)
 
     def read(self, reading: Reading, posts: Indices) -> _Answers:
         """Run the network on some posts."""
@@ -99,6 +102,10 @@ class Context:
     def _read_unsure(self, reading: Reading) -> tuple[_Answers, Floats] | None:
         """Read the posts that pass the gate. Also return what shrinks their outputs."""
         offsets = reading.batch.offsets
+        if len(offsets) == 2 and offsets[1] <= SHORT_POST:  # numpy is slow on so little
+            if reading.logits[0, self.start] <= self.gate:
+                return None
+            return self.read(reading, np.zeros(1, np.intp)), np.ones(1)
         excess = np.maximum(offsets[1:] - offsets[:-1] - SHORT_POST, 0)
         unsure = (reading.logits[:, self.start] + GATE_FALL * excess > self.gate).nonzero()[0]
         if not len(unsure):
@@ -177,6 +184,7 @@ class Context:
             shifts=np.append(self.shifts[:-1], np.int16(0)),
             table_shares=np.zeros(channels),
             scales=np.ones(channels),
+            calm=ALL_PASSAGES,
         )
 
     def over(self, tokeniser: Tokeniser) -> Self:
@@ -192,7 +200,7 @@ class Context:
         """Return its settings and its arrays."""
         names = ("rows", "shifts", "fading", "table_shares", "scales")
         arrays = {name: getattr(self, name) for name in names} | dict(self.weights)
-        return {"gate": self.gate, "score_scale": self.score_scale}, arrays
+        return {"gate": self.gate, "score_scale": self.score_scale, "calm": self.calm}, arrays
 
     @classmethod
     def restore(
@@ -232,6 +240,7 @@ class Context:
             numbers(arrays, "table_shares", width),
             numbers(arrays, "scales", width),
             start,
+            float(settings["calm"]),
         )
 
 

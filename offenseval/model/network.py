@@ -14,6 +14,7 @@ Each passage of a post is read alone, and each output is that of the passage whe
 passage is a sentence, or part of a long one, so that polite sentences cannot excuse a threat.
 """
 
+import math
 import threading
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ class Layers(NamedTuple):
     shifts: Buffer  # for each of `LAYERS`
     fading: Buffer  # for each channel, what is left of it one word further on
     score_scale: float  # turns a word's score in the table into an input
+    calm: float  # a passage is skipped if the table's words give it less, and the post has another
 
 
 class States(NamedTuple):
@@ -101,16 +103,28 @@ def read_passages(
     count = 0
     for row in range(len(posts)):
         first, stop = offsets[posts[row]], offsets[posts[row] + 1]
-        start = first
-        while start == first or start < stop:
+        start, unread = first, True
+        while unread or start < stop:
             end, following = passage_at(tokens, start, stop)
-            count = _look_up(tokens, word_scores, start, end, layers, states)
-            _run_layers(count, layers, states)
-            for column in range(outputs.shape[1]):
-                if start == first or states.outputs[0, column] > outputs[row, column]:
-                    outputs[row, column], starts[row, column] = states.outputs[0, column], start
-            start = max(following, start + 1)
+            if (unread and following >= stop) or _strength(word_scores, start, end) >= layers.calm:
+                count = _look_up(tokens, word_scores, start, end, layers, states)
+                _run_layers(count, layers, states)
+                for column in range(outputs.shape[1]):
+                    if unread or states.outputs[0, column] > outputs[row, column]:
+                        outputs[row, column], starts[row, column] = states.outputs[0, column], start
+                unread = False
+            start = following
     return count
+
+
+@step
+def _strength(word_scores: Buffer, start: int, end: int) -> float:
+    """Return about what the table would make of a passage alone."""
+    total = highest = 0.0
+    for token in range(start, end):
+        total += word_scores[token & INDEX]
+        highest = max(highest, word_scores[token & INDEX])
+    return total / math.sqrt(end - start + 3) + highest / 5
 
 
 @step

@@ -81,17 +81,21 @@ class Passes:
         denied = {head: words.matches(batch) for head, words in self._deny.items()}
         if self._allow:
             batch.tokens[self._allow.matches(batch), WORD] = MUTED
+        skipped: list[Head] = []  # those that apply to no post
+        posts = everyone = np.arange(len(texts))
         for heads, scorers, after in self._passes:
             if after:
                 other, label = after
-                posts = (other.decide(reading.logits[:, other.columns]) == label).nonzero()[0]
                 own = slice(heads[0].start, heads[-1].columns.stop)
                 reading.logits[:, own] = np.nan
-                if not len(posts):
+                if other not in skipped:
+                    posts = (other.decide(reading.logits[:, other.columns]) == label).nonzero()[0]
+                if other in skipped or not len(posts):
+                    skipped += heads
                     continue
                 reading.logits[posts, own] = self._bias[:, own]
             else:
-                posts = np.arange(len(texts))
+                posts = everyone
             for scorer, columns in scorers if len(posts) else ():
                 scorer.add(reading, posts, columns)
             for head in heads:

@@ -1,5 +1,6 @@
 """The scores of some posts, gathered from the models that read them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -102,9 +103,12 @@ class Routed:
         """Return the place of each post's label, or `NOT_APPLICABLE`."""
         if head is self.model.heads[0]:
             return self.chosen
-        chosen = head.decide(self.logits[head.name])
+        logits = self.logits[head.name]
+        if len(logits) == 1 and math.isnan(logits[0, 0]):  # as for most single posts
+            return np.array([NOT_APPLICABLE])
+        chosen = head.decide(logits)
         if self.parts:
-            chosen[np.isnan(self.logits[head.name][:, 0])] = NOT_APPLICABLE
+            chosen[np.isnan(logits[:, 0])] = NOT_APPLICABLE
         return chosen
 
     def chances(self, head: Head) -> NDArray[Any]:

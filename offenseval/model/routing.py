@@ -1,7 +1,7 @@
 """Send each post to the shipped model of its language, and its English parts to the English one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -15,13 +15,15 @@ from offenseval.model.head import MAIN
 from offenseval.model.identifier import Doubtful, Foreign, doubtful, identify
 from offenseval.model.passes import Passes
 from offenseval.model.routed import Part, Routed
+from offenseval.model.runs import Run, in_runs
 from offenseval.model.scorer import Floats
-from offenseval.model.scoring import RUN_POSTS, Model
+from offenseval.model.scoring import Model
 from offenseval_features.exceptions import InputError
 from offenseval_features.forks import cached_property
 from offenseval_features.text.posts import as_texts, listed
 from offenseval_features.text.tokeniser import batches
-from offenseval_features.workers import distribute
+
+MOST_WAITING = 500  # doubtful posts
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,10 +150,10 @@ class Router:
         else:
             # Doubtful posts wait until there are many, as a second look has a high fixed cost.
             parts, waiting, foreign = [], list[Doubtful](), {}
-            for part, found in _runs(passes, posts):
+            for part, found in in_runs(partial(_read_run, passes), posts):
                 parts.append(part)
                 waiting += found
-                if len(waiting) > RUN_POSTS:
+                if len(waiting) > MOST_WAITING:
                     foreign |= identified(waiting)
                     waiting.clear()
             foreign |= identified(waiting)
@@ -176,15 +178,8 @@ def _shipped(language: str | None, fast: bool) -> Router:
     return Router(load(fast=fast), LANGUAGES if language is None else (language,))
 
 
-def _runs(passes: Passes, posts: list[Any]) -> Iterator[tuple[Floats, list[Doubtful]]]:
-    """Yield the English logits and the doubtful posts of each run, on all cores."""
-    runs = ((at, posts[at : at + RUN_POSTS]) for at in range(0, len(posts) or 1, RUN_POSTS))
-    read, few = partial(_read_run, passes), len(posts) <= 2 * RUN_POSTS
-    yield read(next(runs))  # the first run builds the indexes, which the threads then share
-    yield from map(read, runs) if few else distribute(read, runs, threads=True, local=True)
-
-
-def _read_run(passes: Passes, run: tuple[int, list[Any]]) -> tuple[Floats, list[Doubtful]]:
+def _read_run(passes: Passes, run: Run) -> tuple[Floats, list[Doubtful]]:
+    """Return the English logits of some posts, and those that may not be English."""
     (row, posts), logits, found = run, [], []
     for part in batches(as_texts(posts)):
         reading = passes.read(part)

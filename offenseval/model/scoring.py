@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +14,7 @@ from offenseval.model.context import Context
 from offenseval.model.explanation import Explanation, explain
 from offenseval.model.head import Head, probabilities
 from offenseval.model.passes import Passes
+from offenseval.model.runs import in_runs
 from offenseval.model.scorer import Floats, Indices, Scorer
 from offenseval.model.table import Table
 from offenseval.model.word_lists import knowing, merged
@@ -22,9 +22,7 @@ from offenseval_features.exceptions import InputError
 from offenseval_features.forks import cached_property
 from offenseval_features.text.posts import as_texts, listed
 from offenseval_features.text.tokeniser import Tokeniser
-from offenseval_features.workers import distribute
 
-RUN_POSTS = 1_500  # for one thread at a time
 POSTS_AT_ONCE = 100_000  # of a generator, and for scorers that use all cores themselves
 
 
@@ -222,17 +220,10 @@ class Model:
         if len(texts) == 1:
             logits = passes.read(as_texts(texts)).logits
             return [logits[:, head.columns] for head in passes.wanted]
-        size = POSTS_AT_ONCE if passes.parallel else RUN_POSTS
-        runs = (texts[start : start + size] for start in range(0, len(texts) or 1, size))
-        score = partial(_score_run, passes)
-        if passes.parallel or len(texts) <= 2 * size:
-            return _stack(map(score, runs))
-        # The first run builds the indexes, which the threads then share.
-        return _stack([score(next(runs)), *distribute(score, runs, threads=True, local=True)])
-
-
-def _score_run(passes: Passes, posts: list[Any]) -> list[Floats]:
-    return passes(as_texts(posts))
+        if passes.parallel:
+            starts = range(0, len(texts) or 1, POSTS_AT_ONCE)
+            return _stack(passes(as_texts(texts[at : at + POSTS_AT_ONCE])) for at in starts)
+        return _stack(in_runs(lambda run: passes(as_texts(run.posts)), texts))
 
 
 def _stack(runs: Iterable[list[Floats]]) -> list[Floats]:

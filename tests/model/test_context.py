@@ -134,3 +134,12 @@ def test_a_stored_network_scores_as_before_and_a_misshapen_one_is_refused(model,
         replace(model, scorers=(table, replace(context, **fault))).save(tmp_path / "b.model")
         with pytest.raises(offenseval.InputError, match="damaged"):
             Model.read(tmp_path / "b.model")
+
+
+def test_calm_sentences_are_skipped_but_one_is_always_read(model):
+    table, context = model.scorers
+    sentences = [WORDS[:5], WORDS[5:10], WORDS[10:]]
+    scores = [by_hand(model, words) for words in sentences]
+    skipping = replace(model, scorers=(table, replace(context, calm=1e9)))
+    post = ". ".join(" ".join(sentences[place]) for place in np.argsort(scores)[::-1])
+    assert network_part(skipping, [post])[0] == pytest.approx(min(scores), abs=0.03)

@@ -103,7 +103,8 @@ def test_short_disguised_and_slang_english_stays_english():
 
 
 def test_a_posts_result_is_the_same_alone_and_in_any_batch(both_ways, monkeypatch):
-    monkeypatch.setattr("offenseval.model.routing.RUN_POSTS", 7)
+    monkeypatch.setattr("offenseval.model.runs.RUN_CHARACTERS", 200)
+    monkeypatch.setattr("offenseval.model.routing.MOST_WAITING", 7)
     for together in both_ways(lambda: offenseval.analyze(ALL)):
         for post, row in zip(ALL, together, strict=True):
             assert offenseval.analyze([post]) == [pytest.approx(row)]
