@@ -1,4 +1,5 @@
 import shutil
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ from offenseval_features.text import compiling
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None)
 settings.load_profile("seeded")
+# A shell's background job ignores Ctrl-C, and the tests that send one would then wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
