@@ -18,7 +18,7 @@ from offenseval_features.vectors.store import load_vectors
 
 STEP = 1 / 8  # scores are rounded to this, before the division by the norm
 FAINT = 2  # steps. A pair or an n-gram that has no larger score is dropped
-STAR_BOOST = 5.0  # nats
+STAR_BOOST, SWEARING_BOOST = 5.0, 1.0  # nats
 PASSAGE_HANDICAP = 2.0  # `fit` would leave passages out, since few posts bury an insult
 RATED_BY_PEOPLE = ["news comments", "Jigsaw", "gab"]  # for several attributes each
 
@@ -79,6 +79,14 @@ def with_rude_stars(table):
     likely = np.argsort(costs, kind="stable")[:5_000]
     starred = pd.unique(np.append(lexicon.starred, likely)).astype(np.int32)
     return replace(table.tokeniser, lexicon=replace(lexicon, starred=starred))
+
+
+def with_likelier_swearing(model):
+    """Make the common rude words likelier readings of a disguise, since they are disguised most."""
+    lexicon = model.tokeniser.lexicon
+    rude = (model.table.scores_of(lexicon.words)[:, 0] > 9) & (lexicon.costs < 10 * COST_STEPS)
+    costs = (lexicon.costs - rude * SWEARING_BOOST * COST_STEPS).astype(np.uint8)
+    return model.over(replace(model.tokeniser, lexicon=replace(lexicon, costs=costs)))
 
 
 def label_head(posts):

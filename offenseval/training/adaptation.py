@@ -43,6 +43,7 @@ FEWEST_CLEAR, CLEAR_LEAD = 5, 2.0  # posts, and the log-odds by which their clas
 # With a larger share of mistakes, some may have been added to the sample. The new model must then
 # clearly beat the base at its best threshold, as it does where the labels mean something else.
 FEW_MISTAKES, CLEAR_GAIN = 0.15, 0.05
+CHANCE_GAIN = 0.5  # over the root of the rarest class's size: what luck alone may give
 
 
 class BaseScores(FeatureGroup):
@@ -142,7 +143,8 @@ def adapt(base: Model, target: Target, trainer: Trainer, corrections_only: bool)
         refitted = trainer.fit(target, base.positive)
         to_beat = base_f1
         if np.mean(codes[scored] != before[scored]) > FEW_MISTAKES:
-            to_beat = _best_f1(corrector.scores[scored], codes[scored]) + CLEAR_GAIN
+            gain = max(CLEAR_GAIN, CHANCE_GAIN / np.sqrt(np.bincount(codes[scored]).min()))
+            to_beat = _best_f1(corrector.scores[scored], codes[scored]) + gain
         if refitted.card["scores"].get("macro_f1", 0) <= to_beat:
             refitted = None
     if refitted is None:

@@ -10,6 +10,7 @@ from sklearn.base import clone
 from offenseval_features import exceptions
 from offenseval_features.composer.known import KnownWords
 from offenseval_features.groups import make_group
+from offenseval_features.vectors.store import load_vectors
 
 POSTS = ["you are a stupid idiot", "what a lovely morning", "", "😀"]
 
@@ -75,6 +76,7 @@ def test_without_torch_it_names_the_install_command(tiny_vectors, monkeypatch, t
 
 
 def test_the_shipped_composer_needs_no_training_and_no_torch():
+    load_vectors("glove")  # their first download imports spaCy, which imports torch if it can
     code = (
         "import sys; from offenseval import compose\n"
         "print(*compose.run(['w0m3n', '1d107'], top=1)['neighbour'], 'torch' in sys.modules)"

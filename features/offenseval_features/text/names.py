@@ -39,8 +39,10 @@ from offenseval_features.text.scan import (
     START,
     WORD,
     put,
+    read_label,
 )
 
+LEAST_PART = 4  # letters
 MAX_NAME = 12  # letters
 MAX_COST_BEHIND_AT = 11.0  # nats
 
@@ -49,12 +51,28 @@ MAX_COST_BEHIND_AT = 11.0  # nats
 def is_name(text: Buffer, piece: int, total: int, reader: Reader, pieces: Buffer) -> bool:
     """Say whether a capitalised piece is an unknown name, or the "Dick" of "Dick Van Dyke"."""
     if pieces[piece, WORD] < 0:
-        return bool(pieces[piece, SIZE] <= MAX_NAME and not pieces[piece, FLAGS] & ODD)
+        if pieces[piece, SIZE] > MAX_NAME or pieces[piece, FLAGS] & ODD:
+            return False
+        return not _is_abuse_and_word(text, pieces[piece, START], pieces[piece, END], reader)
     if pieces[piece, KEY] not in RUDE_NAME_KEYS:
         return False
     return _has_name_beside(text, piece, -1, total, reader.keywords, pieces) or _has_name_beside(
         text, piece, 1, total, reader.keywords, pieces
     )
+
+
+@step
+def _is_abuse_and_word(text: Buffer, start: int, end: int, reader: Reader) -> bool:
+    """Find an abusive word before one that is too rare to be split off, as in "Shitgibbon"."""
+    head = 0
+    for cut in range(start + 1, min(end - LEAST_PART, start + MAX_NAME) + 1):
+        head = extend(head, text[cut - 1] | 32)  # in lower case
+        roles = roles_of(reader.keywords, head) if cut - start >= LEAST_PART else 0
+        if roles & ABUSIVE and not roles & RUDE_NAME:
+            _, tail = read_label(text, cut, end, 0)
+            if find(reader.known, tail) >= 0 and not roles_of(reader.keywords, tail) & NAME_ENDING:
+                return True
+    return False
 
 
 @step

@@ -123,7 +123,8 @@ def test_random_uuids_and_hashes_are_not_flagged():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("Shitgibbon", "shit gibbon"),
+        ("Shitweasel", "shit weasel"),
+        ("Shitgibbon", "shitgibbon"),
         ("Kissmyass", "kiss my ass"),
         ("Shital and Ashitaka", "@name and @name"),
         ("Dick Van Dyke", "@name van @name"),
