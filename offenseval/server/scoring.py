@@ -92,6 +92,8 @@ class Scoring:
         self.analyze((_EXAMPLES + FOREIGN) * 1_000)  # too much text to interpret
         if len(self.languages) > 1:
             load_identifier()
+            for language in self.languages:
+                self.speaking(language).analyze(_EXAMPLES)
         for texts in (_EXAMPLES[1:], _EXAMPLES):
             self.analyze(texts)
             self.explain(texts[-1], None)
