@@ -7,6 +7,7 @@ import made
 import numpy as np
 import pandas as pd
 from corpora import ATTRIBUTES, trainable
+from emoji import is_emoji
 from mix import TARGETS, real_posts
 
 from offenseval import OffenseClassifier
@@ -18,6 +19,7 @@ from offenseval_features.vectors.store import load_vectors
 
 STEP = 1 / 8  # scores are rounded to this, before the division by the norm
 FAINT = 2  # steps. A pair or an n-gram that has no larger score is dropped
+HIGHEST_EMOJI = 0.5  # as a word's score
 STAR_BOOST, SWEARING_BOOST = 5.0, 1.0  # nats
 PASSAGE_HANDICAP = 2.0  # `fit` would leave passages out, since few posts bury an insult
 RATED_BY_PEOPLE = ["news comments", "Jigsaw", "gab"]  # for several attributes each
@@ -87,6 +89,22 @@ def with_likelier_swearing(model):
     rude = (model.table.scores_of(lexicon.words)[:, 0] > 9) & (lexicon.costs < 10 * COST_STEPS)
     costs = (lexicon.costs - rude * SWEARING_BOOST * COST_STEPS).astype(np.uint8)
     return model.over(replace(model.tokeniser, lexicon=replace(lexicon, costs=costs)))
+
+
+def with_mild_emoji(model):
+    """Let no emoji but the one gesture flag a post alone.
+
+    Those for a faith, a people or a disability occur mostly in hateful training posts. So where
+    an emoji raises the score, the table's part is cut, and the network reads an unknown word.
+    """
+    (table, context), words = model.scorers, model.tokeniser.lexicon.words
+    rows = [row for row, word in enumerate(words) if is_emoji(word) and word not in made.GESTURES]
+    scores, inputs = table.word_scores.copy(), context.rows.copy()
+    highest = round(HIGHEST_EMOJI / table.step)
+    rude = np.array(rows)[scores[rows, 0] > 0]
+    scores[rude, 0], inputs[rude + 1] = scores[rude, 0].clip(max=highest), inputs[0]
+    scorers = replace(table, word_scores=scores), replace(context, rows=inputs)
+    return replace(model, scorers=scorers)
 
 
 def label_head(posts):

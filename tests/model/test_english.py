@@ -90,3 +90,8 @@ assert not {"spacy", "torch", "gensim", "sklearn", "pandas"} & set(sys.modules)
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "OFFENSEVAL_CACHE"], os.devnull)
     command = [sys.executable, "-c", code, str(tmp_path)]
     subprocess.run(command, check=True, cwd=tmp_path, env=os.environ | nowhere)
+
+
+def test_an_emoji_for_a_group_of_people_is_no_offence():
+    posts = [f"{words}{sign}" for sign in "🧕🕎☪♿👬👳🕍✝🧔" for words in ("", "see you soon ")]
+    assert set(offenseval.load().predict(posts)) == {"NOT"}
