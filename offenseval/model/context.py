@@ -95,9 +95,8 @@ class Context:
         work = WORD_WORK * len(tokens)
         if len(offsets) == 2:  # one long post is read sooner than the network is compiled
             work = max(min(work, INTERPRETED_WORK), len(tokens))
-        return read_passages(
-            work, tokens, offsets, scores, posts, layers, states_for(layers), *results
-        )
+        words = tokens, offsets, scores, reading.pooling
+        return read_passages(work, *words, posts, layers, states_for(layers), *results)
 
     def _read_unsure(self, reading: Reading) -> tuple[_Answers, Floats] | None:
         """Read the posts that pass the gate. Also return what shrinks their outputs."""

@@ -14,7 +14,6 @@ Each passage of a post is read alone, and each output is that of the passage whe
 passage is a sentence, or part of a long one, so that polite sentences cannot excuse a threat.
 """
 
-import math
 import threading
 from typing import NamedTuple
 
@@ -22,8 +21,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from offenseval.model.dense import LARGEST, ROWS, dense
-from offenseval.model.scorer import MUTED
+from offenseval.model.scorer import MUTED, Pooling
 from offenseval_features.text.compiling import INDEX, Buffer, Kernel, step
+from offenseval_features.text.norms import norm_of
 from offenseval_features.text.scan import ENDS_SENTENCE, FLAGS, WORD
 
 SHORTEST, PASSAGE = 4, 32  # words. A shorter sentence is read with the next one
@@ -90,6 +90,7 @@ def read_passages(
     tokens: Buffer,
     offsets: Buffer,
     word_scores: Buffer,
+    pooling: Pooling,
     posts: Buffer,
     layers: Layers,
     states: States,
@@ -106,7 +107,8 @@ def read_passages(
         start, unread = first, True
         while unread or start < stop:
             end, following = passage_at(tokens, start, stop)
-            if (unread and following >= stop) or _strength(word_scores, start, end) >= layers.calm:
+            last_chance = unread and following >= stop
+            if last_chance or _strength(word_scores, start, end, pooling) >= layers.calm:
                 count = _look_up(tokens, word_scores, start, end, layers, states)
                 _run_layers(count, layers, states)
                 for column in range(outputs.shape[1]):
@@ -118,13 +120,14 @@ def read_passages(
 
 
 @step
-def _strength(word_scores: Buffer, start: int, end: int) -> float:
+def _strength(word_scores: Buffer, start: int, end: int, pooling: Pooling) -> float:
     """Return about what the table would make of a passage alone."""
     total = highest = 0.0
     for token in range(start, end):
         total += word_scores[token & INDEX]
         highest = max(highest, word_scores[token & INDEX])
-    return total / math.sqrt(end - start + 3) + highest / 5
+    norm = float(norm_of(end - start, pooling.offset, pooling.knee))
+    return total / norm + highest * pooling.highest
 
 
 @step

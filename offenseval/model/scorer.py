@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,14 @@ Arrays: TypeAlias = dict[str, NDArray[Any]]
 UNKNOWN, MUTED = -1, -2  # in place of a token's word number; an allowed word is muted
 
 
+class Pooling(NamedTuple):
+    """How a table makes one score of words' scores: its `Norm`, and the highest word's multiple."""
+
+    offset: float = 0.0
+    knee: float = 1.0
+    highest: float = 0.0
+
+
 @dataclass(slots=True)
 class Reading:
     """Some posts, tokenised once, and the sums that the scorers add to.
@@ -27,6 +35,7 @@ class Reading:
     shares : tokens × the model's columns, or None if no explanation is wanted.
     other_shares : by name, the parts of `logits` that belong to no token, in the same shape.
     word_scores : each token's own score in the first column of the first table, once that has run.
+    pooling : that of the same column.
     denied : the tokens that a head's word list denies.
     memory : where a scorer may keep, under itself as the key, work that serves several heads.
     """
@@ -38,6 +47,7 @@ class Reading:
     shares: Floats | None = None
     other_shares: dict[str, Floats] = field(default_factory=dict)
     word_scores: Floats | None = None
+    pooling: Pooling = Pooling()  # noqa: RUF009 (it is immutable)
     denied: list[int] = field(default_factory=list)
     memory: dict[object, Any] = field(default_factory=dict)
 

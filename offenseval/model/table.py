@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from offenseval.model.scorer import Arrays, Floats, Indices, Reading, numbers, require
-from offenseval.model.table_sums import MAX_NGRAMS, NO_PASSAGE, TERMS, Indexed, add_up
+from offenseval.model.scorer import Arrays, Floats, Indices, Pooling, Reading, numbers, require
+from offenseval.model.table_sums import HIGHEST, MAX_NGRAMS, NO_PASSAGE, TERMS, Indexed, add_up
 from offenseval_features.forks import cached_property
 from offenseval_features.text.keys import (
     MAX_VALUE,
@@ -99,12 +99,16 @@ class Table:
             self.start,
         )
 
+    @cached_property
+    def _pooling(self) -> Pooling:
+        return Pooling(*map(float, (*self.norm, self.terms[HIGHEST, 0])))
+
     def add(self, reading: Reading, posts: Indices, columns: range) -> None:
         """Add these posts' scores in these columns."""
         size = len(reading.batch.tokens)
         own = np.empty(size)
         if reading.word_scores is None and columns.start == 0 and len(posts) == len(reading.texts):
-            reading.word_scores = own
+            reading.word_scores, reading.pooling = own, self._pooling
         add_up(
             size * len(columns),
             *reading.batch,

@@ -9,6 +9,7 @@ import offenseval
 from offenseval.model import network
 from offenseval.model.context import Context
 from offenseval.model.scoring import Model
+from offenseval_features.text.norms import Norm
 
 WORDS = "you are not an idiot i will find the garden and kill weeds zzqx".split()  # noqa: SIM905
 POSTS = st.lists(st.sampled_from([*WORDS, "."]), max_size=150).map(" ".join)
@@ -143,3 +144,20 @@ def test_calm_sentences_are_skipped_but_one_is_always_read(model):
     skipping = replace(model, scorers=(table, replace(context, calm=1e9)))
     post = ". ".join(" ".join(sentences[place]) for place in np.argsort(scores)[::-1])
     assert network_part(skipping, [post])[0] == pytest.approx(min(scores), abs=0.03)
+
+
+@pytest.mark.parametrize(("offset", "knee", "highest"), [(3, 64, 0.0), (0, 1, 0.0), (3, 64, 2.0)])
+def test_a_sentence_is_calm_by_the_table_s_own_norm_and_terms(model, offset, knee, highest):
+    table, context = model.scorers
+    terms, ones = table.terms.copy(), np.ones_like(table.word_scores)
+    terms[0] = highest
+    table = replace(table, norm=Norm(offset, knee), terms=terms, word_scores=ones, step=1.0)
+    model = replace(model, scorers=(table, context))
+    sentences = [WORDS[start : start + 5] for start in range(10)]
+    last, *_, first = sorted(sentences, key=lambda words: by_hand(model, words))
+    assert by_hand(model, first) > by_hand(model, last) + 0.12
+    strength = (5 / 8**0.5 if offset else 1) + highest
+    for calm, read in ((strength - 0.01, first), (strength + 0.01, last)):
+        skipping = replace(model, scorers=(table, replace(context, calm=calm)))
+        found = network_part(skipping, [f"{' '.join(first)}. {' '.join(last)}"])
+        assert found[0] == pytest.approx(by_hand(model, read), abs=0.06)
