@@ -1,18 +1,14 @@
 """`offenseval ablate`: what each feature group adds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from offenseval.cli import options, study
 from offenseval.cli.command import command
+from offenseval.report.terminal import show
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from offenseval.data.discretise import Filter
 
 INTERVALS = "Intervals are 95% bootstrap intervals. * marks a difference whose interval excludes 0."
 
@@ -23,13 +19,10 @@ def run(
     *,
     groups: Iterable[str] = (),
     base: Iterable[str] = (),
-    threshold: float | None = None,
-    filter: Filter | str | None = None,
     folds: int | None = None,
     seeds: int = 1,
-    output: Path | str | None = None,
     **shared: Any,
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """Return each half of the ablation, base first, with intervals and paired differences.
 
     Parameters
@@ -37,32 +30,15 @@ def run(
     task : A, B or C.
     groups : the feature groups to study. By default, the paper's and a few more.
     base : the groups that the others are added to. By default, the vector groups.
-    threshold, filter : how confidences become labels. By default, at the paper's threshold.
     folds : cross-validate on gold labels in so many folds, in place of a development set.
     seeds : repeat with so many seeds, and add the spread of the scores as further columns.
-    output : a folder for the report.
     shared : `encoding`, and the fields of `offenseval.study.options.StudyOptions`, such as `data`.
     """
-    from offenseval.data.discretise import read_filter
-    from offenseval.data.tasks import get_task
-    from offenseval.report.folder import check_folder
     from offenseval.study.ablation import ablate
+    from offenseval.study.holdout import choose_holdout
     from offenseval.study.options import StudyOptions
 
-    task = get_task(task).name
-    if output is not None:
-        check_folder(output)
-    return ablate(
-        StudyOptions(**shared),
-        task,
-        groups,
-        base,
-        threshold,
-        read_filter(filter, task),
-        folds,
-        seeds,
-        output,
-    )
+    return ablate(choose_holdout(StudyOptions(**shared), task, folds), groups, base, folds, seeds)
 
 
 @command(
@@ -84,14 +60,12 @@ def main(form: str, **arguments: Any) -> None:
     Each group is added to the base, and taken from all. With --groups, the base is the vector
     groups among them, or else the first. The default thresholds are 0.40 (A) and 0.33 (B).
     """
-    from offenseval.report.terminal import show
-
     table = run(**arguments)
     caption = "\n".join(dict.fromkeys([*table.attrs["notes"], INTERVALS, *table["note"].dropna()]))
     show(_readable(table) if form == "table" else table, form, table.attrs["title"], caption)
 
 
-def _readable(table: pd.DataFrame) -> pd.DataFrame:
+def _readable(table: "pd.DataFrame") -> "pd.DataFrame":
     import pandas as pd
 
     rows = []

@@ -1,7 +1,5 @@
 """`offenseval compare`: the methods of Mishra et al. and LinearSVC recipes, on the same folds."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterable
 from dataclasses import asdict, replace
@@ -12,12 +10,11 @@ import click
 
 from offenseval.cli import options, study
 from offenseval.cli.command import command
-from offenseval.neural.methods import METHODS, OWN_POSTS, Settings
+from offenseval.neural.methods import METHODS, Settings
+from offenseval.report.terminal import show
 from offenseval_features.exceptions import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from offenseval.neural.comparison import Comparison
 
 logger = logging.getLogger("offenseval.compare")
@@ -35,6 +32,7 @@ CAPTIONS = {
 }
 
 
+@study.takes_encoding
 def run(
     file: Path | str,
     methods: Iterable[str] = DEFAULT_METHODS,
@@ -47,10 +45,9 @@ def run(
     task: str | None = None,
     text_column: str | None = None,
     label_column: str | None = None,
-    encoding: str | None = None,
     output: Path | str | None = None,
     **settings: Any,
-) -> Comparison:
+) -> "Comparison":
     """Cross-validate methods on a labelled file, resuming from the results that are cached.
 
     Parameters
@@ -61,34 +58,25 @@ def run(
     first : run only so many of the folds.
     seeds : repeat with so many seeds, each with folds of its own. See `Comparison.repeats`.
     scatter_repeats : let a repeated post be in both training and test parts, as the paper does.
-    task, text_column, label_column, encoding : how to read `file`, as in `read_posts`.
+    task, text_column, label_column : how to read `file`, as in `read_posts`.
     output : a folder for the report.
-    settings : the fields of `offenseval.neural.methods.Settings`, such as `vectors`.
+    settings : `encoding`, and the fields of `offenseval.neural.methods.Settings`.
     """
     from offenseval.data.posts import read_posts
     from offenseval.folds import make_folds
-    from offenseval.languages import language_of
     from offenseval.neural.comparison import Comparison
-    from offenseval.neural.cross_validation import CrossValidation, check_methods
+    from offenseval.neural.cross_validation import CrossValidation, check_methods, for_language
     from offenseval.report.folder import check_folder
-    from offenseval.study.seeds import further_seeds
+    from offenseval.seeds import further_seeds
 
-    names = list(
-        dict.fromkeys(name.lower() if name.lower() in METHODS else name for name in methods)
-    )
+    names = list(dict.fromkeys(m.lower() if m.lower() in METHODS else m for m in methods))
     check_methods(names)
     if folds is not None and split is not None:
         raise InputError("Give either --folds or --split, not both.")
-    if output is not None:
-        check_folder(output)
+    check_folder(output)
     chosen = Settings(**settings)
     posts = read_posts(
-        file,
-        task=task,
-        text_column=text_column,
-        label_column=label_column,
-        encoding=encoding,
-        labels="required",
+        file, task=task, text_column=text_column, label_column=label_column, labels="required"
     )
     if "label" not in posts:
         raise InputError(
@@ -96,14 +84,14 @@ def run(
             "with offenseval threshold --write FILE."
         )
     posts = posts.reset_index(drop=True)
-    chosen = _for_language(chosen, language_of(posts["text"], chosen.language))
+    chosen = for_language(chosen, posts)
     runs = []
     for seed in (chosen.seed, *further_seeds(chosen.seed, seeds)):
         parts = make_folds(posts, folds or FOLDS, split, scatter_repeats, seed)
         results = CrossValidation(posts, parts, replace(chosen, seed=seed)).run(names, first)
         runs.append(Comparison(posts, list(results), seed))
     comparison = replace(runs[0], repeats=runs[1:])
-    for caution in _cautions(comparison):  # a cached result has not been through `fit`, which warns
+    for caution in comparison.cautions:  # `fit` warns too, but a cached result skips it
         logger.warning(caution)
     if output is not None:
         division = {"folds": len(parts), "split": split, "scatter_repeats": scatter_repeats}
@@ -112,52 +100,14 @@ def run(
     return comparison
 
 
-def _for_language(settings: Settings, language: str) -> Settings:
-    """Replace the default vectors, which are English, for posts in another known language."""
-    from offenseval.languages import ENGLISH, UNDETERMINED
-    from offenseval_features.parsing.pretrained import vectors_for
-
-    if settings.vectors != Settings.vectors or language in (ENGLISH, UNDETERMINED):
-        return replace(settings, language=language)
-    vectors = vectors_for(language) or OWN_POSTS
-    logger.info(f"glove is English, so the methods that need vectors get --vectors {vectors}.")
-    return replace(settings, language=language, vectors=vectors)
-
-
-def _cautions(comparison: Comparison) -> list[str]:
-    from offenseval.neural.cross_validation import recipe_groups
-    from offenseval.training.context_group import CAUTION
-
-    return [CAUTION] * any("context" in (recipe_groups(name) or ()) for name in comparison.methods)
-
-
-def _notes(comparison: Comparison) -> list[str]:
-    from offenseval.study.seeds import describe_seeds
-
-    return describe_seeds(comparison.seed, 1 + len(comparison.repeats)) + _cautions(comparison)
-
-
-def tables(comparison: Comparison) -> dict[str, pd.DataFrame]:
-    """Return the tables by name. Corrections are those of the last method over the first."""
-    from offenseval.study.seeds import with_spread
-
-    scores = [own.scores() for own in (comparison, *comparison.repeats)]
-    return {
-        "scores": with_spread(scores, ["method"], ["macro_f1"]),
-        "classes": comparison.classes(),
-        "tests": comparison.tests(),
-        "corrections": comparison.corrections(comparison.methods[0], comparison.methods[-1]),
-    }
-
-
 def _report(
-    comparison: Comparison, file: Path | str, folder: Path | str, settings: dict[str, Any]
+    comparison: "Comparison", file: Path | str, folder: Path | str, settings: dict[str, Any]
 ) -> None:
     from offenseval.report import plots
     from offenseval.report.diagnostics import prediction_plots
     from offenseval.report.folder import write_report
 
-    made = tables(comparison)
+    made = comparison.tables()
     best = comparison.methods[int(made["scores"]["macro_f1"].argmax())]
     answers, chances = comparison.answers(best), comparison.probabilities(best)
     figures = prediction_plots(
@@ -173,7 +123,7 @@ def _report(
         mistakes=comparison.mistakes(best),
         notes=[
             *(f"{name.capitalize()}: {CAPTIONS[name]}" for name in made if len(made[name])),
-            *_notes(comparison),
+            *comparison.notes,
             f"The mistakes, and the plots of predictions, are those of the best method, {best}.",
         ],
     )
@@ -234,11 +184,9 @@ def main(form: str, shown: str | None, **arguments: Any) -> None:
     Each method's result on each fold is cached as it ends, so the same command resumes. The
     corrections are those of the last method over the first.
     """
-    from offenseval.report.terminal import show
-
     comparison = run(**arguments)
-    made = tables(comparison)
-    captions = CAPTIONS | {"scores": "\n".join([CAPTIONS["scores"], *_notes(comparison)])}
+    made = comparison.tables()
+    captions = CAPTIONS | {"scores": "\n".join([CAPTIONS["scores"], *comparison.notes])}
     if shown or form != "table":
         name = shown or "scores"
         show(made[name], form, name.capitalize(), captions[name])

@@ -1,7 +1,5 @@
 """`offenseval errors`: the posts that a feature group changes, or that a model gets wrong."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,12 +8,11 @@ import click
 
 from offenseval.cli import options, study
 from offenseval.cli.command import command
+from offenseval.report.terminal import show
 from offenseval_features.exceptions import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from offenseval.data.discretise import Filter
 
 TABLE_ROWS = 20
 
@@ -27,12 +24,9 @@ def run(
     group: str | None = None,
     model: Path | str | None = None,
     base: Iterable[str] = (),
-    threshold: float | None = None,
-    filter: Filter | str | None = None,
     folds: int | None = None,
-    output: Path | str | None = None,
     **shared: Any,
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """Return the posts whose label `group` changes, or the mistakes of `model`, strongest first.
 
     Parameters
@@ -40,31 +34,21 @@ def run(
     task : A, B or C.
     group, base : a feature group, and those that it is added to.
     model : a stored model's file, or `english`.
-    threshold, filter : how confidences become labels. By default, at the paper's threshold.
     folds : cross-validate on gold labels in so many folds, in place of a development set.
-    output : a folder for the report, which lists every post.
     shared : `encoding`, and the fields of `offenseval.study.options.StudyOptions`, such as `data`.
     """
-    from offenseval.data.discretise import read_filter
     from offenseval.data.tasks import get_task
-    from offenseval.report.folder import check_folder
+    from offenseval.study.changes import find_changes
+    from offenseval.study.holdout import choose_holdout
+    from offenseval.study.model_errors import find_model_errors
     from offenseval.study.options import StudyOptions
 
     given = StudyOptions(**shared)
-    task = get_task(task).name if task else None
-    if output is not None:
-        check_folder(output)
     if model is not None and group is None:
-        from offenseval.study.model_errors import find_model_errors
-
-        given.refuse_training(base=tuple(base), threshold=threshold, filter=filter, folds=folds)
-        return find_model_errors(given, task, model, output)
+        given.refuse_training(base=tuple(base), folds=folds)
+        return find_model_errors(given, get_task(task).name if task else None, model)
     if group is not None and model is None:
-        from offenseval.study.changes import find_changes
-
-        task = task or "A"
-        bounds = read_filter(filter, task)
-        return find_changes(given, task, group, base, threshold, bounds, folds, output)
+        return find_changes(choose_holdout(given, task or "A", folds), group, base)
     raise InputError("Give either --group NAME, or --model FILE (english for the shipped model).")
 
 
@@ -96,8 +80,6 @@ def main(form: str, top: int | None, **arguments: Any) -> None:
     The first gives Tables 3 and 4 of Fromknecht and Palmer (2020). The second often finds wrong
     labels.
     """
-    from offenseval.report.terminal import show
-
     table = run(**arguments)
     title, notes = table.attrs["title"], table.attrs["notes"]
     top = top or (TABLE_ROWS if form == "table" else len(table))

@@ -3,6 +3,7 @@
 As in scikit-learn, the macro average is over the classes that are gold or predicted at least once.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,8 @@ from offenseval_features.exceptions import InputError
 
 RESAMPLES = 2_000
 LEVEL = 0.95
-_CELLS_AT_ONCE = 4_000_000
+ENDS = ((1 - LEVEL) / 2, (1 + LEVEL) / 2)  # the quantiles that bound an interval
+_CELLS_AT_ONCE = 2_000_000
 
 Labels = Any  # a list, array or Series of labels
 
@@ -26,6 +28,11 @@ class Estimate:
     value: float
     low: float
     high: float
+
+    def named(self, name: str) -> dict[str, Any]:
+        """Return three columns of a table. Those of macro-F1's interval are `low` and `high`."""
+        prefix = "" if name == "macro_f1" else f"{name}_"
+        return {name: self.value, f"{prefix}low": self.low, f"{prefix}high": self.high}
 
 
 def macro_f1(gold: Labels, predicted: Labels) -> float:
@@ -83,6 +90,16 @@ def proportion(hits: int, trials: int) -> Estimate:
     return Estimate(hits / trials, float(low), float(high))
 
 
+def resamples(counts: NDArray[np.intp], seed: int) -> Iterator[NDArray[np.intp]]:
+    """Yield batches of bootstrap resamples, as rows like `counts`: the posts of each kind.
+
+    A resample is one multinomial draw over the kinds, so its cost ignores the number of posts.
+    """
+    rng, step = np.random.default_rng(seed), max(_CELLS_AT_ONCE // len(counts), 1)
+    for done in range(0, RESAMPLES, step):
+        yield rng.multinomial(counts.sum(), counts / counts.sum(), min(step, RESAMPLES - done))
+
+
 def _tally(*columns: Labels) -> tuple[NDArray[np.intp], NDArray[np.intp], "pd.Index[Any]"]:
     """Count each combination of labels that occurs. Returns them as columns of class numbers."""
     lengths = [len(column) for column in columns]
@@ -122,15 +139,11 @@ def _f1(
 def _bootstrap(cells: NDArray[np.intp], counts: NDArray[np.intp], seed: int) -> NDArray[np.float64]:
     """Return each system's macro-F1 on the posts (first) and on each resample of them.
 
-    Resampling posts is one multinomial draw over the cells, so its cost ignores their number. A
-    rare class that a resample lacks keeps its F1, or the mean would leave it out.
+    A rare class that a resample lacks keeps its F1, or the mean would leave it out.
     """
-    rng = np.random.default_rng(seed)
-    step = max(_CELLS_AT_ONCE // len(counts), 1)
     wholes = [_f1(cells[0], system, counts[None]) for system in cells[1:]]
     scores = [np.array([np.nanmean(whole, axis=1) for whole in wholes])]
-    for done in range(0, RESAMPLES, step):
-        draws = rng.multinomial(counts.sum(), counts / counts.sum(), min(step, RESAMPLES - done))
+    for draws in resamples(counts, seed):
         drawn = (_f1(cells[0], system, draws) for system in cells[1:])
         filled = (
             np.where(np.isnan(f1), whole, f1) for f1, whole in zip(drawn, wholes, strict=True)
@@ -140,5 +153,5 @@ def _bootstrap(cells: NDArray[np.intp], counts: NDArray[np.intp], seed: int) -> 
 
 
 def _estimate(scores: NDArray[np.float64]) -> Estimate:
-    low, high = np.quantile(scores[1:], [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    low, high = np.quantile(scores[1:], ENDS)
     return Estimate(float(scores[0]), float(low), float(high))

@@ -1,25 +1,17 @@
 """`offenseval submit`: a submission to the shared task."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from offenseval.cli import options, study
 from offenseval.cli.command import command
+from offenseval.report.terminal import show
 from offenseval_features.exceptions import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from numpy.typing import NDArray
-
-    from offenseval.data.discretise import Filter
-    from offenseval.study.options import StudyOptions
 
 logger = logging.getLogger("offenseval.submit")
 
@@ -45,15 +37,13 @@ def run(
     gold: Path | str | None = None,
     model: Path | str | None = None,
     groups: Iterable[str] = (),
-    threshold: float | None = None,
-    filter: Filter | str | None = None,
     dev_gold: Path | str | None = None,
     **shared: Any,
 ) -> Submission:
     """Label `test`, write the ZIP and check it.
 
     The labels come from `model`, else from training on the data at hand, else from the shipped
-    model.
+    model. The default threshold is the development set's best.
 
     Parameters
     ----------
@@ -62,11 +52,9 @@ def run(
     gold : a file of the test's labels, to score the submission.
     model : a stored model's file, or a shipped one's name, such as `english` or `de`.
     groups : the feature groups. By default, the paper's with `words` and `chars`.
-    threshold, filter : how confidences become labels. By default, at the development set's best.
     dev_gold : a file of the labels of `dev`, if they are not in it.
     shared : `encoding`, and the fields of `offenseval.study.options.StudyOptions`, such as `data`.
     """
-    from offenseval.data.discretise import read_filter
     from offenseval.data.gold import read_labels, with_gold
     from offenseval.data.output import check_output
     from offenseval.data.tasks import get_task
@@ -74,6 +62,7 @@ def run(
     from offenseval.study.groups import as_groups
     from offenseval.study.options import StudyOptions
     from offenseval.study.submission import read_test, write_submission
+    from offenseval.study.system import stored_labels, train_and_label
 
     task, groups = get_task(task).name, as_groups(groups)
     given = StudyOptions(gold=dev_gold, **shared)
@@ -85,41 +74,21 @@ def run(
         posts = with_gold(posts, read_labels(gold, task=task))
 
     if model is None and given.training_file(task) is not None:
-        from offenseval.study.system import train_and_label
-
-        labels, system = train_and_label(
-            given, task, groups, posts, threshold, read_filter(filter, task)
-        )
+        labels, system = train_and_label(given, task, groups, posts)
     else:
         if model is None and given.data is not None:
             raise InputError(
                 f"{given.data} holds neither OLID nor SOLID {task}. Give the folder of the "
                 "official files, or leave --data out to use the shipped model."
             )
-        given.refuse_training(groups=groups, threshold=threshold, filter=filter, dev=given.dev)
+        given.refuse_training(groups=groups, dev=given.dev)
         if model is None:
             logger.info("There is no training data, so the shipped model labels the posts.")
-        labels = _stored_labels(given, model, task, posts, test)
-        system = str(model or "the shipped model")
+        labels, system = stored_labels(given, model, task, posts), str(model or "the shipped model")
     write_submission(Path(output), posts, labels, task)
     logger.info(f"Wrote and checked {output}: each of {len(posts):,} ids once, with legal labels.")
-    score = {} if gold is None else asdict(interval(posts["label"], labels, given.seed))
-    return Submission(str(output), system, len(posts), *score.values())
-
-
-def _stored_labels(
-    given: StudyOptions, model: Path | str | None, task: str, posts: pd.DataFrame, test: Path | str
-) -> NDArray[Any]:
-    """Return the labels of a stored model, or of the shipped ones."""
-    from offenseval.model.bulk import note_without_model
-    from offenseval.model.routing import Router
-
-    router = Router.of(model, None if model else given.language, task)
-    if not router.languages:
-        given.require_model_language(router.model, posts, test)
-    routed = router.score(posts["text"])
-    note_without_model(routed.without_model, len(posts))
-    return router.model.classes_[routed.chosen]
+    score = {} if gold is None else interval(posts["label"], labels, given.seed).named("macro_f1")
+    return Submission(str(output), system, len(posts), **score)
 
 
 @command(example="offenseval submit --task A --data DIR --test test_a_tweets.tsv --output a.zip")
@@ -145,8 +114,6 @@ def main(form: str, **arguments: Any) -> None:
     data and no --model, each post goes to the shipped model of its language, or of --language.
     """
     import pandas as pd
-
-    from offenseval.report.terminal import show
 
     show(pd.DataFrame([asdict(run(**arguments))]).dropna(axis="columns"), form)
 

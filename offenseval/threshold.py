@@ -1,7 +1,5 @@
 """`offenseval threshold`: where to cut confidences into labels."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -11,12 +9,11 @@ import click
 
 from offenseval.cli import options, study
 from offenseval.cli.command import command
+from offenseval.report.terminal import show
 from offenseval_features.exceptions import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from offenseval.data.discretise import Filter
 
 STRATEGIES = {"average": ["average"], "filter": ["filter"], "both": ["average", "filter"]}
 
@@ -28,14 +25,11 @@ def run(
     strategy: str = "both",
     groups: Iterable[str] = (),
     span: tuple[float, float] | None = None,
-    threshold: float | None = None,
-    filter: Filter | str | None = None,
     search: bool = False,
     seeds: int = 1,
     write: Path | str | None = None,
-    output: Path | str | None = None,
     **shared: Any,
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """Return macro-F1 for each task, strategy, validation set and threshold.
 
     `best` marks each curve's best row, and `compromise` the threshold with the best mean.
@@ -45,55 +39,44 @@ def run(
     task : A, B or C. By default, both A and B.
     strategy : `average` keeps every post, `filter` only the clear ones, and `both` tries each.
     groups : the feature groups. By default, the paper's.
-    span, threshold : the first and last threshold to try, or the only one.
-    filter, search : the filter's bounds, and whether to try a grid of others too.
+    span : the first and last threshold to try. `threshold` gives a single one instead.
+    search : also try a grid of other bounds than those of `filter`.
     seeds : repeat on so many samples, and add the spread of the scores as further columns.
     write : a file for the training posts, with the labels that did best.
-    output : a folder for the report.
     shared : `encoding`, and the fields of `offenseval.study.options.StudyOptions`, such as `data`.
     """
     import pandas as pd
 
-    from offenseval.data.discretise import read_filter
     from offenseval.data.output import check_output
-    from offenseval.report.folder import check_folder
+    from offenseval.seeds import describe_seeds, further_seeds
     from offenseval.study.groups import as_groups
     from offenseval.study.options import StudyOptions
-    from offenseval.study.seeds import describe_seeds, further_seeds
     from offenseval.study.thresholds import Sweep, choose_tasks, report
 
+    given, groups = StudyOptions(**shared), as_groups(groups)
     if strategy not in STRATEGIES:
         raise InputError(f"There is no strategy {strategy!r}. Choose average, filter or both.")
-    if strategy == "average" and filter is not None:
+    if strategy == "average" and given.filter is not None:
         raise InputError("The average strategy has no filter. Use --strategy filter or both.")
-    if threshold is not None and span is not None:
+    if given.threshold is not None and span is not None:
         raise InputError("Give either one --threshold or a --range of them.")
-    given, groups = StudyOptions(**shared), as_groups(groups)
-    tasks = choose_tasks(given, task)
-    others = [
-        replace(given, seed=seed) for seed in further_seeds(given.seed, seeds, given.is_random)
-    ]
+    tasks, others = choose_tasks(given, task), further_seeds(given.seed, seeds, given.is_random)
     if write is not None and len(tasks) > 1:
         raise InputError("--write writes one task's training file. Choose it with --task.")
-    if output is not None:
-        check_folder(output)
-    span = span if threshold is None else (threshold, threshold)
+    span = span if given.threshold is None else (given.threshold, given.threshold)
     strategies = STRATEGIES[strategy] + ["search"] * search
-
-    def plan(own: StudyOptions, task: str) -> Sweep:
-        return Sweep.plan(own, task, strategies, span, read_filter(filter, task))
-
-    sweeps = [plan(given, own) for own in tasks]
+    sweeps = [Sweep(given, own, strategies, span) for own in tasks]
     if write is not None:
         check_output(write, sweeps[0].paths)
     for sweep in sweeps:
-        sweep.run(given, groups)
-        sweep.add_spread(plan(own, sweep.task).run(own, groups) for own in others)
-    if output is not None:
-        report(output, given, sweeps, seeds)
+        sweep.run(groups)
+        repeats = (Sweep(replace(given, seed=s), sweep.task, strategies, span) for s in others)
+        sweep.add_spread(repeat.run(groups) for repeat in repeats)
+    rows = pd.concat([sweep.rows for sweep in sweeps], ignore_index=True)
+    if given.output is not None:
+        report(sweeps, rows, seeds)
     if write is not None:
         sweeps[0].write_posts(Path(write))
-    rows = pd.concat([sweep.rows for sweep in sweeps], ignore_index=True)
     about_seeds = describe_seeds(given.seed, seeds)
     rows.attrs = {"notes": {sweep.task: " ".join([str(sweep), *about_seeds]) for sweep in sweeps}}
     return rows
@@ -136,7 +119,6 @@ def main(form: str, **arguments: Any) -> None:
     Each threshold is scored on the development set and on OLID's test set. The default filters
     are the paper's. Task C takes the likeliest class, so only a filter's bound can vary.
     """
-    from offenseval.report.terminal import show
     from offenseval.study.thresholds import OPTIMISTIC, curves_side_by_side, summarise
 
     rows = run(**arguments)

@@ -19,7 +19,7 @@ from synthetic import WORK, synthetic_file
 from offenseval import cache, predict
 from offenseval.data.posts import read_posts
 from offenseval.report.terminal import show
-from offenseval.study.options import PAPER_GROUPS
+from offenseval.study.groups import PAPER_GROUPS
 from offenseval.svm.design import Design, fit_groups
 from offenseval_features.groups import make_group
 from offenseval_features.parsing.parse_cache import parse_ahead

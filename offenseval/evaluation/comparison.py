@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,7 @@ def _paired(base: Predictions, made: Predictions, name: str) -> pd.DataFrame:
     """Return each post's `id`, its `gold`, `base` and `predicted` labels, and its `text`."""
     if not base.posts.index.equals(made.posts.index):
         raise InputError(f"{name} is for another task than the first file. Choose one with --task.")
-    # One file may have had the gold labels respelt to suit it, and the other not.
+    # The gold labels may be spelt one way for the first file, and another way for this one.
     golds = pd.DataFrame({"own": made.posts["label"], "base": base.posts["label"]})
     spellings = golds.drop_duplicates("own").set_index("own")["base"]
     texts = made.posts["text"]
@@ -55,16 +56,11 @@ def _paired(base: Predictions, made: Predictions, name: str) -> pd.DataFrame:
     )
 
 
-def _difference(pairs: pd.DataFrame, seed: int) -> dict[str, float]:
+def _difference(pairs: pd.DataFrame, seed: int) -> dict[str, Any]:
     estimate = metrics.paired_difference(pairs["gold"], pairs["predicted"], pairs["base"], seed)
     right, was_right = (pairs[name] == pairs["gold"] for name in ("predicted", "base"))
-    return {
-        "difference": estimate.value,
-        "difference_low": estimate.low,
-        "difference_high": estimate.high,
-        "corrected": (right & ~was_right).sum(),
-        "broken": (was_right & ~right).sum(),
-    }
+    counts = {"corrected": (right & ~was_right).sum(), "broken": (was_right & ~right).sum()}
+    return estimate.named("difference") | counts
 
 
 def _changes(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -121,20 +121,12 @@ def _row(
     name: str, pairs: pd.DataFrame, classes: "pd.Index[str]", cells: np.ndarray, seed: int
 ) -> dict[str, object]:
     gold, predicted = pairs["gold"], pairs["predicted"]
-    estimate = metrics.interval(gold, predicted, seed)
-    row: dict[str, object] = {
-        "slice": name,
-        "count": len(pairs),
-        "macro_f1": estimate.value,
-        "low": estimate.low,
-        "high": estimate.high,
-        "accuracy": float((gold == predicted).mean()),
-    }
+    row = {"slice": name, "count": len(pairs)}
+    row |= metrics.interval(gold, predicted, seed).named("macro_f1")
+    row["accuracy"] = float((gold == predicted).mean())
     figures = metrics.per_class(gold, predicted).set_index("label").reindex(classes)
     for label, values in figures[["precision", "recall", "f1"]].to_dict("index").items():
         row |= {f"{figure}_{label}": value for figure, value in values.items()}
-    matrix = metrics.confusion(gold, predicted).reindex(
-        index=classes, columns=classes, fill_value=0
-    )
+    matrix = metrics.confusion(gold, predicted).reindex(classes, columns=classes, fill_value=0)
     labels, counts = list(classes), matrix.to_numpy()
     return row | {f"{labels[a]}_as_{labels[b]}": counts[a, b] for a, b in cells}

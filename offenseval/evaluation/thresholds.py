@@ -21,11 +21,11 @@ from offenseval_features.exceptions import InputError
 logger = logging.getLogger(__name__)
 
 STEPS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
-# A precision or recall is trusted if it rests on so many posts, which hold its interval to about
-# ±0.1, and on enough that the target itself would leave so many of them wrong.
+# A precision or recall is trusted if it rests on LEAST_POSTS posts, which gives an interval of
+# about ±0.1, and on enough posts that LEAST_WRONG of them would be wrong at the target.
 LEAST_POSTS, LEAST_WRONG = 100, 5
-_SAME = 1e-6  # logits this close are never parted, as rounding might put them in either order
-_MOST_CUTS = 2_000  # that the resamples choose among
+_SAME = 1e-6  # no threshold goes between logits this close, as rounding might swap them
+_MOST_CUTS = 2_000  # the resamples choose among at most so many thresholds
 
 Counts = NDArray[np.int64]
 
@@ -137,11 +137,10 @@ def choose(made: Predictions, target: Target, seed: int = 0) -> tuple[Prediction
             f"{needed:,}. Label about {math.ceil(len(wanted) * needed / basis / 100) * 100:,} "
             "such posts in all."
         )
-    precision, recall = metrics.proportion(hits, flagged), metrics.proportion(hits, total)
     return made, Choice(
         *(threshold, min(low, threshold), max(high, threshold)),
-        *(precision.value, precision.low, precision.high),
-        *(recall.value, recall.low, recall.high),
+        **metrics.proportion(hits, flagged).named("precision"),
+        **metrics.proportion(hits, total).named("recall"),
         flagged=flagged / len(wanted),
         too_few=basis < needed,
     )
@@ -197,11 +196,9 @@ def _resampled(cuts: _Cuts, total: int, posts: int, target: Target, seed: int) -
     hits, false_alarms = cuts.hits[kept], (cuts.flagged - cuts.hits)[kept]
     # The cells are the positive and the other posts between one cut and the next.
     cells = np.diff([[0, *hits, total], [0, *false_alarms, posts - total]])
-    rng = np.random.default_rng(seed)
-    draws = rng.multinomial(posts, cells.ravel() / posts, metrics.RESAMPLES)
+    draws = np.vstack(list(metrics.resamples(cells.ravel(), seed)))
     right, wrong = draws.reshape(-1, *cells.shape).cumsum(axis=2).swapaxes(0, 1)
     places = _best(right[:, :-1], (right + wrong)[:, :-1], right[:, -1], target)
     middles = sigmoid((cuts.above + cuts.below)[kept] / 2)
     none = 1.0 if target.figure == "precision" else 0.0
-    ends = [(1 - metrics.LEVEL) / 2, (1 + metrics.LEVEL) / 2]
-    return list(map(float, np.quantile(np.append(middles, none)[places], ends)))
+    return list(map(float, np.quantile(np.append(middles, none)[places], metrics.ENDS)))

@@ -14,11 +14,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from offenseval.metrics import LEVEL, RESAMPLES
+from offenseval.metrics import ENDS, resamples
 
 Codes: TypeAlias = NDArray[np.intp]
 Floats: TypeAlias = NDArray[np.float64]
-_CELLS_AT_ONCE = 2_000_000
 
 
 def observed(codes: Codes, weights: Floats) -> Floats:
@@ -87,14 +86,8 @@ def _estimate(
     value = float(formula(distinct, counts[None].astype(float))[0])
     if np.isnan(value):
         return (np.nan,) * 3
-    rng = np.random.default_rng(seed)
-    step = max(_CELLS_AT_ONCE // len(counts), 1)
-    draws = (
-        rng.multinomial(len(codes), counts / len(codes), min(step, RESAMPLES - done))
-        for done in range(0, RESAMPLES, step)
-    )
-    values = np.concatenate([formula(distinct, draw.astype(float)) for draw in draws])
-    return value, *np.nanquantile(values, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    values = [formula(distinct, draws.astype(float)) for draws in resamples(counts, seed)]
+    return value, *np.nanquantile(np.concatenate(values), ENDS)
 
 
 def _counts(codes: Codes, classes: int | None = None) -> Any:

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from scipy.stats import ttest_rel
 
 from offenseval.metrics import interval, macro_f1, per_class
-from offenseval.neural.cross_validation import FoldResult
-from offenseval.report.mistakes import Span, find_mistakes
+from offenseval.neural.cross_validation import FoldResult, recipe_groups
+from offenseval.report.mistakes import Span, find_mistakes, with_shares
+from offenseval.seeds import describe_seeds, with_spread
+from offenseval.training.context_group import CAUTION
 
 FIGURES = ["precision", "recall", "f1"]
 BLOCKS = 10  # the parts of a single test set that a t-test pairs
@@ -36,6 +38,26 @@ class Comparison:
     def labels(self) -> list[str]:
         """The labels, in the order of the columns of `probabilities`."""
         return sorted(self.posts["label"].unique())
+
+    @property
+    def cautions(self) -> list[str]:
+        """A caution, if a recipe has a group that may have learnt from the posts."""
+        return [CAUTION] * any("context" in (recipe_groups(name) or ()) for name in self.methods)
+
+    @property
+    def notes(self) -> list[str]:
+        """What to say below the scores."""
+        return describe_seeds(self.seed, 1 + len(self.repeats)) + self.cautions
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Return the tables by name. Corrections are those of the last method over the first."""
+        scores = [own.scores() for own in (self, *self.repeats)]
+        return {
+            "scores": with_spread(scores, ["method"], ["macro_f1"]),
+            "classes": self.classes(),
+            "tests": self.tests(),
+            "corrections": self.corrections(self.methods[0], self.methods[-1]),
+        }
 
     def scores(self) -> pd.DataFrame:
         """Return each method's macro figures, and the CPU seconds that it takes to train once."""
@@ -106,19 +128,15 @@ class Comparison:
     def mistakes(self, method: str) -> pd.DataFrame:
         """Return a method's mistakes, surest first. The surest of each fold have words' shares."""
         answers = self.answers(method)
-        columns = answers["predicted"].map(self.labels.index)
+        own = range(len(answers)), answers["predicted"].map(self.labels.index)
         table = find_mistakes(
-            answers.assign(id=np.concatenate([result.fold.test for result in self._of(method)])),
-            answers["predicted"],
-            confidence=self.probabilities(method)[range(len(answers)), columns],
+            answers, answers["predicted"], confidence=self.probabilities(method)[own]
         )
+        table.index = answers.index[table.index]
         spans = defaultdict(list)
         for post, start, end, share in np.concatenate([t.shares for t in self._of(method)]):
-            spans[int(post)].append(Span(int(start), int(end), float(share)))
-        return table.assign(
-            id=self.posts["id"].to_numpy()[table["id"]],
-            shares=pd.Series([tuple(spans[post]) for post in table["id"]], dtype=object),
-        )
+            spans[self.posts.index[int(post)]].append(Span(int(start), int(end), float(share)))
+        return with_shares(table, spans).reset_index(drop=True)
 
     def corrections(self, base: str, method: str) -> pd.DataFrame:
         """Return the posts that `method` corrects over `base`, then those that it breaks."""

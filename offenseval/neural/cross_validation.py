@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from time import process_time
@@ -16,13 +16,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from offenseval.folds import Fold
-from offenseval.languages import ENGLISH, require_suited_vectors
+from offenseval.languages import ENGLISH, UNDETERMINED, language_of, require_suited_vectors
 from offenseval.neural.methods import METHODS, OWN_POSTS, Settings
-from offenseval.report.mistakes import by_omission
+from offenseval.report.mistakes import by_omission, find_mistakes
 from offenseval.training.recipe import make_groups
 from offenseval_features.exceptions import InputError, require_extra
 from offenseval_features.groups import make_group
 from offenseval_features.parsing.parser import pipeline_for
+from offenseval_features.parsing.pretrained import vectors_for
 from offenseval_features.storage import cached, entry_key, modules_of
 from offenseval_features.vectors.store import load_vectors
 
@@ -68,6 +69,15 @@ def check_methods(methods: Sequence[str]) -> None:
                 f"There is no method {method!r}. Choose from: {', '.join(METHODS)}, "
                 "svm, or svm with feature groups, as in svm:words+chars."
             )
+
+
+def for_language(settings: Settings, posts: pd.DataFrame) -> Settings:
+    """Fill in the posts' language. Another known one than English gets other default vectors."""
+    language, vectors = language_of(posts["text"], settings.language), settings.vectors
+    if vectors == Settings.vectors and language not in (ENGLISH, UNDETERMINED):
+        vectors = vectors_for(language) or OWN_POSTS
+        logger.info(f"glove is English, so the methods that need vectors get --vectors {vectors}.")
+    return replace(settings, language=language, vectors=vectors)
 
 
 class CrossValidation:
@@ -166,13 +176,10 @@ class CrossValidation:
         predicted = np.asarray(classifier.predict(texts), dtype=str)
         probabilities = classifier.predict_proba(texts)
         # The model is not kept, so its mistakes are explained now.
-        wrong = np.flatnonzero(predicted != self.labels[fold.test])
-        surest = wrong[np.argsort(-probabilities[wrong].max(axis=1), kind="stable")[:EXPLAINED]]
-        explained = by_omission(classifier.predict_proba, classifier.classes_).spans(
-            [texts[row] for row in surest], predicted[surest].tolist()
-        )
-        pairs = zip(fold.test[surest], explained, strict=True)
-        shares = np.reshape([(post, *span) for post, spans in pairs for span in spans], (-1, 4))
+        tested = pd.DataFrame({"label": self.labels[fold.test], "text": texts})
+        surest = find_mistakes(tested, predicted, confidence=probabilities.max(1)).head(EXPLAINED)
+        spans = by_omission(classifier.predict_proba, classifier.classes_, surest)
+        shares = np.reshape([(fold.test[row], *s) for row in spans for s in spans[row]], (-1, 4))
         np.savez(path, predicted, probabilities, shares, *seconds)
 
     def _fit_neural(self, method: str, fold: Fold) -> tuple[Any, float, float]:

@@ -1,5 +1,6 @@
 """Plots of one set of predictions: confusion, precision, recall, thresholds and calibration."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
 from offenseval import metrics
+from offenseval.report.mistakes import by_class
 from offenseval.report.style import COLOURS, GREY, MARKERS, legend_below, new_figure, short, styled
 
 MOST_CLASSES = 12  # of a confusion plot; its rarer classes are pooled
@@ -24,33 +26,23 @@ def prediction_plots(
     classes: Sequence[Any] | NDArray[Any],
     *,
     scores: ArrayLike | None = None,
-    probabilities: ArrayLike | None = None,
+    probabilities: NDArray[Any] | None = None,
 ) -> dict[str, Figure]:
     """Return every plot that these predictions allow, by name.
 
-    `scores` and `probabilities` have a column a class or, with two classes, may be those of
-    `classes[1]` alone.
+    `probabilities` has a column for each class, and `scores` is as `by_class` takes it.
     """
     labels, names = np.asarray(gold), list(classes)
     figures = {"confusion": confusion(labels, np.asarray(predicted))}
     if probabilities is not None:
-        chances = by_class(probabilities, total=1)
-        figures["precision_recall"] = precision_recall(labels, chances, names)
-        figures["calibration"] = calibration(labels, chances, names)
+        figures["precision_recall"] = precision_recall(labels, probabilities, names)
+        figures["calibration"] = calibration(labels, probabilities, names)
     elif scores is not None:
         figures["precision_recall"] = precision_recall(labels, by_class(scores), names)
     return figures
 
 
-def by_class(scores: ArrayLike, total: float = 0) -> NDArray[np.float64]:
-    """Give scores a column a class. Those of two classes, given as one, add up to `total`."""
-    values = np.asarray(scores, dtype=float)
-    if values.ndim == 1 or values.shape[1] == 1:
-        return np.column_stack([total - values, values])
-    return values
-
-
-@styled()
+@styled
 def confusion(gold: NDArray[Any], predicted: NDArray[Any]) -> Figure:
     """Plot how many posts of each gold label got each predicted label."""
     table = metrics.confusion(gold, predicted)
@@ -88,16 +80,14 @@ def confusion(gold: NDArray[Any], predicted: NDArray[Any]) -> Figure:
     return figure
 
 
-@styled()
+@styled
 def precision_recall(gold: NDArray[Any], scores: NDArray[Any], classes: list[Any]) -> Figure:
     """Plot each class's precision against its recall, as the threshold on its score moves."""
     from sklearn.metrics import precision_recall_curve
 
     shown, remark = _commonest(gold, classes)
-    figure = new_figure(
-        f"A curve for each class{remark}. AP is the average precision.",
-        2.8 + 0.16 * -(-len(shown) // 2),
-    )
+    caption = f"A curve for each class{remark}. AP is the average precision."
+    figure = new_figure(caption, _height(shown))
     axes = _unit_square(figure, "Recall", "Precision")
     for number, column in enumerate(shown):
         precision, recall, _ = precision_recall_curve(gold == classes[column], scores[:, column])
@@ -115,7 +105,7 @@ def precision_recall(gold: NDArray[Any], scores: NDArray[Any], classes: list[Any
     return figure
 
 
-@styled()
+@styled
 def calibration(gold: NDArray[Any], probabilities: NDArray[Any], classes: list[Any]) -> Figure:
     """Plot how often a class is right against the probability that it was given."""
     from sklearn.calibration import calibration_curve
@@ -126,7 +116,7 @@ def calibration(gold: NDArray[Any], probabilities: NDArray[Any], classes: list[A
     figure = new_figure(
         f"How often a label is right{remark}, in bins that hold equally many posts. "
         "Exact probabilities would lie on the diagonal.",
-        2.8 + 0.16 * -(-len(shown) // 2),
+        _height(shown),
     )
     axes = _unit_square(figure, "Predicted probability", "Share of posts with the label")
     axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=0.9)
@@ -142,7 +132,7 @@ def calibration(gold: NDArray[Any], probabilities: NDArray[Any], classes: list[A
     return figure
 
 
-@styled()
+@styled
 def threshold_trade(rows: pd.DataFrame, label: object, threshold: float) -> Figure:
     """Plot a label's `precision`, `recall` and share `flagged` against the `threshold`."""
     figure = new_figure(
@@ -161,10 +151,15 @@ def threshold_trade(rows: pd.DataFrame, label: object, threshold: float) -> Figu
 
 
 def _commonest(gold: NDArray[Any], classes: list[Any]) -> tuple[list[int], str]:
-    """Return the columns of as many classes as there are colours, and a caption's word on it."""
+    """Return the columns of as many classes as there are colours, and a remark on any others."""
     present = [label for label in pd.Series(gold).value_counts().index if label in classes]
     shown = sorted(classes.index(label) for label in present[: len(COLOURS)])
     return shown, f" (the {len(shown)} commonest)" if len(shown) < len(present) else ""
+
+
+def _height(shown: list[int]) -> float:
+    """Return a figure's height in inches, with a legend of these classes in two columns."""
+    return 2.8 + 0.16 * math.ceil(len(shown) / 2)
 
 
 def _unit_square(figure: Figure, across: str, up: str) -> Axes:

@@ -4,8 +4,8 @@ import json
 import logging
 import os
 import platform
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ import pandas as pd
 from offenseval.data.output import check_output, write_table
 from offenseval.report.latex import to_latex
 from offenseval.report.markup import to_markdown
+from offenseval.report.mistakes import MOST_SHOWN
 from offenseval_features.exceptions import InputError
 from offenseval_features.parsing.pretrained import file_checksum
 from offenseval_features.storage import atomic, scratch_folder
@@ -32,8 +33,10 @@ _LIBRARIES = (
 )
 
 
-def check_folder(folder: Path | str) -> None:
+def check_folder(folder: Path | str | None) -> None:
     """Refuse a place where no report can be written. Call it before long work."""
+    if folder is None:
+        return
     path = Path(folder).absolute()
     nearest = next(place for place in (path, *path.parents) if place.exists())
     if not nearest.is_dir():
@@ -66,26 +69,28 @@ def write_report(
         # It may be a raw margin. A caller that knows it for a probability has named it so.
         mistakes = mistakes.rename(columns={"confidence": "score"})
 
-    def fill(partial: Path) -> None:
+    with _staging(folder, sources) as partial:
         _write_files(partial, record, tables or {}, figures or {}, mistakes)
+    logger.info(f"Wrote the report: {folder / PAGE}")
+    return folder / PAGE
 
-    if folder.exists():
-        with scratch_folder(folder) as scratch:
-            fill(Path(scratch))
-            moves = {file: folder / file.name for file in Path(scratch).iterdir()}
-            for target in moves.values():
-                check_output(target, sources)
-                if target.is_dir():
-                    raise InputError(f"{target} is a folder. Give --output another place.")
-            for file, target in moves.items():
-                file.replace(target)
-    else:
+
+@contextmanager
+def _staging(folder: Path, sources: list[Path]) -> Iterator[Path]:
+    """Yield an empty folder, whose files move into `folder` if no error is raised."""
+    if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with atomic(folder) as partial:
             partial.mkdir()
-            fill(partial)
-    logger.info(f"Wrote the report: {folder / PAGE}")
-    return folder / PAGE
+            yield partial
+        return
+    with scratch_folder(folder) as scratch:
+        yield scratch
+        moves = {file: folder / file.name for file in scratch.iterdir()}
+        for target in moves.values():
+            check_output(target, sources)
+        for file, target in moves.items():
+            file.replace(target)
 
 
 def _record(
@@ -119,7 +124,6 @@ def _write_files(
     figures: Mapping[str, "Figure"],
     mistakes: pd.DataFrame | None,
 ) -> None:
-    from offenseval.report.mistakes import MOST_SHOWN
     from offenseval.report.page import to_html
     from offenseval.report.style import render
 

@@ -7,58 +7,45 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from offenseval.report.style import (
-    COLOURS,
-    GREY,
-    MARKERS,
-    legend_below,
-    new_figure,
-    short,
-    styled,
-)
+from offenseval.report.style import COLOURS, GREY, MARKERS, legend_below, new_figure, short, styled
 
 MOST_ROWS = 40
 _ROW_HEIGHT = 0.17  # inches
 
 
-@styled()
+@styled
 def threshold_curves(frame: pd.DataFrame) -> Figure:
-    """Plot `macro_f1` by `threshold`: a panel a `task`, a line a `validation` and `strategy`."""
-    tasks = frame.groupby("task", sort=False)
+    """Plot one task's `macro_f1` by `threshold`: a line for each `validation` and `strategy`."""
     validations = list(frame["validation"].unique())
     strategies = list(frame["strategy"].unique())
     figure = new_figure(
         "Macro-F1 at each threshold on the average confidence. A ring marks each curve's best.",
-        height=2.3 * len(tasks) + 0.17 * len(validations) * len(strategies),
+        height=2.3 + 0.17 * len(validations) * len(strategies),
     )
-    panels = figure.subplots(len(tasks), squeeze=False)[:, 0]
-    for axes, (task, rows) in zip(panels, tasks, strict=True):
-        for (validation, strategy), curve in rows.groupby(["validation", "strategy"], sort=False):
-            curve = curve.dropna(subset="macro_f1").sort_values("threshold")
-            alone = len(validations) == 1
-            number = strategies.index(strategy) if alone else validations.index(validation)
-            colour = COLOURS[number % len(COLOURS)]
-            first = strategy == strategies[0]
-            axes.plot(
-                curve["threshold"],
-                curve["macro_f1"],
-                color=colour,
-                linestyle="-" if first else "--",
-                marker=MARKERS[number % len(MARKERS)],
-                markerfacecolor=colour if first else "white",
-                markeredgewidth=0.7,
-                markersize=3,
-                markevery=max(1, len(curve) // 12),
-                gid=f"{short(validation)}, {strategy}",
-            )
-            best = curve[curve["macro_f1"] == curve["macro_f1"].max()]
-            middle = best.iloc[(len(best) - 1) // 2 :].head(1)
-            axes.scatter(
-                middle["threshold"], middle["macro_f1"], 70, facecolor="none", edgecolor=colour
-            )
-        axes.set(title=f"Task {task}", xlabel="Threshold", ylabel="Macro-F1")
-        axes.grid()
-    legend_below(figure, max(panels, key=lambda axes: len(axes.get_lines())), columns=1)
+    axes = figure.subplots()
+    for (validation, strategy), curve in frame.groupby(["validation", "strategy"], sort=False):
+        curve = curve.dropna(subset="macro_f1").sort_values("threshold")
+        alone = len(validations) == 1
+        number = strategies.index(strategy) if alone else validations.index(validation)
+        colour, first = COLOURS[number], strategy == strategies[0]
+        axes.plot(
+            curve["threshold"],
+            curve["macro_f1"],
+            color=colour,
+            linestyle="-" if first else "--",
+            marker=MARKERS[number],
+            markerfacecolor=colour if first else "white",
+            markeredgewidth=0.7,
+            markersize=3,
+            markevery=max(1, len(curve) // 12),
+            gid=f"{short(validation)}, {strategy}",
+        )
+        best = curve[curve["macro_f1"] == curve["macro_f1"].max()]
+        ring = best.iloc[(len(best) - 1) // 2]
+        axes.scatter(ring["threshold"], ring["macro_f1"], 70, facecolor="none", edgecolor=colour)
+    axes.set(title=f"Task {frame['task'].iloc[0]}", xlabel="Threshold", ylabel="Macro-F1")
+    axes.grid()
+    legend_below(figure, axes, columns=1)
     return figure
 
 
@@ -108,7 +95,7 @@ def _without_base(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(features=names)
 
 
-@styled()
+@styled
 def _intervals(frame: pd.DataFrame, caption: str, axis: str, reference: str = "") -> Figure:
     studies = [rows for _, rows in frame.groupby("study", sort=False)] or [frame]
     heights = [len(rows) + 0.4 for rows in studies]

@@ -1,8 +1,6 @@
 """The look of every plot: one column of a paper wide, in colours that everyone can tell apart."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from io import BytesIO
 from typing import Any
 
@@ -42,13 +40,8 @@ _SETTINGS: dict[Any, Any] = {
     "svg.hashsalt": "offenseval",  # the same plot gives the same bytes
 }
 _NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
-
-
-@contextmanager
-def styled() -> Iterator[None]:
-    """Draw in the project's style, whatever the user's own is, and leave theirs as it was."""
-    with matplotlib.style.context(["default", _SETTINGS]):
-        yield
+# A decorator that draws in this style, and leaves the user's own as it was.
+styled = matplotlib.style.context(["default", _SETTINGS])
 
 
 def new_figure(caption: str, height: float) -> Figure:
@@ -74,7 +67,7 @@ def short(name: object, length: int = NAME_LENGTH) -> str:
     return line if len(line) <= length else f"{line[:half]}…{line[-half:]}"
 
 
-@styled()
+@styled
 def render(figure: Figure, form: str) -> bytes:
     """Return the figure as a pdf, png or svg file."""
     file = BytesIO()

@@ -1,7 +1,6 @@
 """The posts that one feature group corrects or breaks: the paper's Tables 3 and 4."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,42 +8,28 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from offenseval.data.discretise import Filter
 from offenseval.metrics import macro_f1
 from offenseval.study.features import TrainingFeatures
-from offenseval.study.holdout import Outcome, choose_holdout, try_groups
-from offenseval.study.options import StudyOptions
-from offenseval.study.record import diagnose, record_settings
+from offenseval.study.holdout import GroupFits, Holdout, Outcome
 from offenseval_features.exceptions import InputError
 
 FEATURES_SHOWN = 3
 TYPICAL_POSTS = 2_000
 
 
-def find_changes(
-    options: StudyOptions,
-    task: str,
-    group: str,
-    base: Iterable[str],
-    threshold: float | None,
-    filter: Filter | None,
-    folds: int | None,
-    output: Path | str | None = None,
-) -> pd.DataFrame:
+def find_changes(holdout: Holdout, group: str, base: Iterable[str]) -> pd.DataFrame:
     """Return each post whose label the group changes, with the features that moved it.
 
     A post is `corrected`, `broken` or, from one wrong label to another, `moved`.
     """
-    holdout = choose_holdout(options, task, threshold, filter, folds)
-    defaults = options.default_groups(holdout.training)
+    defaults = holdout.options.default_groups(holdout.training)
     added = defaults.expand([group])
     before = defaults.expand(base) or tuple(name for name in defaults.base if name not in added)
     if not before or set(added) & set(before):
         raise InputError(f"The base already has {group}. Name a --base without it.")
     after = (*before, *added)
-    groups = options.make_groups(after, holdout.training)
-    features = TrainingFeatures(groups, holdout.training.posts, task, [holdout.scored])
-    outcomes = try_groups(features, holdout, [[after, before]])
+    fits = GroupFits(holdout, after, [[after, before]])
+    features, outcomes = fits.features, fits.outcomes
 
     gold = holdout.scored["label"].to_numpy()
     old, new = outcomes[before].predicted, outcomes[after].predicted
@@ -63,7 +48,7 @@ def find_changes(
     order = np.lexsort([-push, change != "broken", change != "corrected"])
     table = table.iloc[order].reset_index(drop=True)
     table.attrs = {
-        "title": f"What {group} changes in task {task}",
+        "title": f"What {group} changes in task {holdout.task}",
         "notes": [
             str(holdout),
             f"Added to {defaults.name(before)}, {group} corrects {(change == 'corrected').sum():,} "
@@ -73,20 +58,10 @@ def find_changes(
             *features.cautions,
         ],
     }
-    if output is not None:
-        from offenseval.report.folder import write_report
+    if holdout.options.output is not None:
+        from offenseval.study.record import report_fits
 
-        figures, mistakes = diagnose(features, holdout.scored, outcomes[after])
-        write_report(
-            output,
-            table.attrs["title"],
-            tables={"changes": table},
-            figures=figures,
-            settings=record_settings(options, features, task=task, labels=holdout.labelling),
-            inputs=[*holdout.paths, *options.vector_files()],
-            mistakes=mistakes,
-            notes=[*table.attrs["notes"], f"The mistakes and their plots are those with {group}."],
-        )
+        report_fits(fits, after, "changes", table, f"with {group}", {})
     return table
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from offenseval.data.discretise import PAPER_THRESHOLDS, Filter, discretise, has_confidences
 from offenseval.data.sources import PostSet
+from offenseval.data.tasks import get_task
 from offenseval.folds import make_folds
 from offenseval.study.features import FitPlan, TrainingFeatures
 from offenseval.study.groups import Groups
@@ -26,6 +26,7 @@ FOLDS = 5
 class Holdout:
     """Labelled training posts, and a development set or else their own `fold` column."""
 
+    options: StudyOptions
     task: str
     training: PostSet
     development: PostSet | None
@@ -35,10 +36,6 @@ class Holdout:
     def scored(self) -> pd.DataFrame:
         """The posts that get a prediction."""
         return (self.development or self.training).posts
-
-    @property
-    def paths(self) -> tuple[Path, ...]:
-        return self.training.paths + (self.development.paths if self.development else ())
 
     def __str__(self) -> str:
         trained = f"{self.training.name} ({len(self.training.posts):,} posts, {self.labelling})"
@@ -57,19 +54,18 @@ class Outcome:
     predicted: Labels
 
     @classmethod
-    def of(cls, fit: Fit, design: Design) -> "Outcome":
-        """Return the outcome of one fit on every post."""
-        return cls([fit], np.zeros(len(design), np.intp), fit.decide(design), fit.predict(design))
+    def of(cls, fits: list[Fit], design: Design, fold: NDArray[np.intp] | None = None) -> "Outcome":
+        """Score each post with the fit that left its `fold` out, or all with a single fit."""
+        fold = np.zeros(len(design), np.intp) if fold is None else fold
+        own = fold, np.arange(len(design))
+        scores = np.array([fit.decide(design) for fit in fits])[own]
+        return cls(fits, fold, scores, np.array([fit.predict(design) for fit in fits])[own])
 
 
-def choose_holdout(
-    options: StudyOptions,
-    task: str,
-    threshold: float | None = None,
-    filter: Filter | None = None,
-    folds: int | None = None,
-) -> Holdout:
+def choose_holdout(options: StudyOptions, task: str, folds: int | None = None) -> Holdout:
     """Use the development set, unless `folds` is given or there is none."""
+    task = get_task(task).name
+    threshold, filter = options.threshold, options.filter_for(task)
     discretised = threshold is not None or filter is not None
     if folds is not None and (options.dev is not None or discretised):
         raise InputError(
@@ -97,7 +93,7 @@ def choose_holdout(
         for number, fold in enumerate(make_folds(posts, folds or FOLDS, seed=options.seed)):
             numbers[fold.test] = number
         posts = posts.assign(fold=numbers)
-    return Holdout(task, replace(training, posts=posts), development, labelling)
+    return Holdout(options, task, replace(training, posts=posts), development, labelling)
 
 
 def describe_labelling(
@@ -111,28 +107,22 @@ def describe_labelling(
     return f"{rule}, keeping {filter}" if filter else rule
 
 
-def try_groups(
-    features: TrainingFeatures, holdout: Holdout, chains: Sequence[Sequence[Groups]]
-) -> dict[Groups, Outcome]:
-    """Fit and score each set of groups. Each fit starts from the last in its chain."""
-    posts = holdout.scored
-    folds: Sequence[int | None]
-    if holdout.development:
-        design, own_fold, folds = (
-            features.blocks(posts["text"]),
-            np.zeros(len(posts), np.intp),
-            [None],
-        )
-    else:
-        design, own_fold = features.design, posts["fold"].to_numpy()
-        folds = range(own_fold.max() + 1)
-    fitted = features.fit([[FitPlan(g, fold=k) for g in chain for k in folds] for chain in chains])
-    outcomes = {}
-    for groups in (groups for chain in chains for groups in chain):
-        fits = [fitted[FitPlan(groups, fold=fold)] for fold in folds]
-        scores, predicted = fits[0].decide(design), fits[0].predict(design)
-        for fold, fit in enumerate(fits[1:], 1):
-            scores[own_fold == fold] = fit.decide(design)[own_fold == fold]
-            predicted[own_fold == fold] = fit.predict(design)[own_fold == fold]
-        outcomes[groups] = Outcome(fits, own_fold, scores, predicted)
-    return outcomes
+class GroupFits:
+    """The `features` of the groups in `names`, and the `outcomes` of some sets of those groups.
+
+    Each set's fit starts from the one before it in its chain.
+    """
+
+    def __init__(self, holdout: Holdout, names: Groups, chains: Sequence[Sequence[Groups]]) -> None:
+        self.holdout, training, posts = holdout, holdout.training, holdout.scored
+        groups = holdout.options.make_groups(names, training)
+        self.features = TrainingFeatures(groups, training.posts, holdout.task, [posts])
+        fold = None if holdout.development else posts["fold"].to_numpy()
+        design = self.features.blocks(posts["text"]) if fold is None else self.features.design
+        folds = [None] if fold is None else range(fold.max() + 1)
+        fits = self.features.fit([[FitPlan(g, fold=k) for g in c for k in folds] for c in chains])
+        self.outcomes = {
+            own: Outcome.of([fits[FitPlan(own, fold=k)] for k in folds], design, fold)
+            for chain in chains
+            for own in chain
+        }

@@ -9,6 +9,7 @@ from offenseval.data.tasks import task_of
 from offenseval.evaluation.predictions import Request, gather
 from offenseval.languages import ENGLISH
 from offenseval.model.english import load
+from offenseval.report.folder import write_report
 from offenseval.report.mistakes import find_mistakes
 from offenseval.study.options import StudyOptions
 from offenseval_features.exceptions import InputError
@@ -16,9 +17,7 @@ from offenseval_features.exceptions import InputError
 WORDS_SHOWN = 3
 
 
-def find_model_errors(
-    options: StudyOptions, task: str | None, model: Path | str, output: Path | str | None = None
-) -> pd.DataFrame:
+def find_model_errors(options: StudyOptions, task: str | None, model: Path | str) -> pd.DataFrame:
     """Return the model's mistakes on `dev`, or else on the paper's development set."""
     file = options.dev
     if file is None:
@@ -34,7 +33,7 @@ def find_model_errors(
     explain = found.model.explain if found.model else None
     mistakes = find_mistakes(
         found.posts, found.labels, confidence=found.confidence, explain=explain
-    )
+    ).reset_index(drop=True)
     words = [_strongest(*row) for row in zip(mistakes["text"], mistakes["shares"], strict=True)]
     table = mistakes.drop(columns="shares")
     table.insert(4, "words", pd.Series(words, dtype=str))
@@ -46,11 +45,9 @@ def find_model_errors(
             "The probability and each word's share are those of the predicted label.",
         ],
     }
-    if output is not None:
-        from offenseval.report.folder import write_report
-
+    if options.output is not None:
         write_report(
-            output,
+            options.output,
             table.attrs["title"],
             tables={"errors": table},
             settings={"model": model, "task": task, **options.record()},

@@ -9,12 +9,14 @@ from typing import Any
 import pandas as pd
 
 from offenseval.data import columns
+from offenseval.data.discretise import Filter, read_filter
 from offenseval.data.gold import read_labels, with_gold
 from offenseval.data.posts import read_posts
 from offenseval.data.sources import PostSet, Sources
 from offenseval.data.tables import iter_table
 from offenseval.languages import ENGLISH, language_of, require_english, require_suited_vectors
 from offenseval.model.scoring import Model
+from offenseval.report.folder import check_folder
 from offenseval.study.groups import EMBEDDINGS, LINGUISTIC, NGRAMS, DefaultGroups
 from offenseval.training.context_group import ContextStates
 from offenseval_features.exceptions import InputError
@@ -42,6 +44,8 @@ class StudyOptions(Sources):
         them on the training posts.
     language : the posts' language, as a code such as `da`. By default, the posts of `train` are
         taken for English only if they look like it.
+    threshold, filter : how confidences become labels. By default, at the paper's threshold.
+    output : a folder for the report.
     """
 
     paper: bool = False
@@ -49,10 +53,18 @@ class StudyOptions(Sources):
     word2vec: Path | str | None = None
     language: str | None = None
     gold: Path | str | None = None
+    threshold: float | None = None
+    filter: Filter | str | None = None
+    output: Path | str | None = None
 
     def __post_init__(self) -> None:
         if self.gold is not None and self.dev is None:
             raise InputError(f"{self.gold} labels the posts of --dev. Give --dev too.")
+        check_folder(self.output)
+
+    def filter_for(self, task: str) -> Filter | None:
+        """Return `filter`, which may have been given as text or as `paper`."""
+        return read_filter(self.filter, task)
 
     @property
     def is_random(self) -> bool:
@@ -138,7 +150,7 @@ class StudyOptions(Sources):
 
     def refuse_training(self, **more: object) -> None:
         """Refuse the options of training, and those in `more`, where a stored model is used."""
-        own = ("train", "sample", "paper", "glove", "word2vec")
+        own = ("train", "sample", "paper", "glove", "word2vec", "threshold", "filter")
         for name, value in ({name: getattr(self, name) for name in own} | more).items():
             if value is not None and value is not False and value != ():
                 raise InputError(
@@ -154,13 +166,9 @@ class StudyOptions(Sources):
             require_english(posts["text"], name, "the model is English", self.language)
 
     def record(self) -> dict[str, Any]:
-        """Return the options, for a report."""
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.init}
-
-    def vector_files(self) -> list[Path]:
-        """Return the user's own files of vectors."""
-        given = [Path(source) for source in (self.glove, self.word2vec) if source]
-        return [path for path in given if path.is_file()]
+        """Return the options for a report, which describes the labels in its own way."""
+        names = (field.name for field in fields(self) if field.init)
+        return {n: getattr(self, n) for n in names if n not in ("threshold", "filter", "output")}
 
     def _given_development(self, task: str, training: Path) -> PostSet | None:
         if self.dev is not None and self.gold is not None and task not in self._given:

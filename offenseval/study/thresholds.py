@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +10,20 @@ import numpy as np
 import pandas as pd
 
 from offenseval.data import official
-from offenseval.data.discretise import PAPER_FILTERS, Filter, discretise
+from offenseval.data.discretise import PAPER_FILTERS, discretise
 from offenseval.data.output import write_table
-from offenseval.data.sources import PostSet
 from offenseval.data.tasks import get_task
+from offenseval.report.folder import write_report
+from offenseval.seeds import describe_seeds, with_spread
 from offenseval.study.features import FitPlan, TrainingFeatures
 from offenseval.study.holdout import Outcome, describe_labelling
 from offenseval.study.options import StudyOptions
-from offenseval.study.record import diagnose, record_settings
-from offenseval.study.seeds import describe_seeds, with_spread
 from offenseval.study.sweep import best_range, distinct_plans, fit_sweeps, plan_sweep, score_fits
-from offenseval.svm.solver import Fit
 from offenseval_features.exceptions import InputError
 
 logger = logging.getLogger(__name__)
+
+Span = tuple[float, float]  # the first and last threshold
 
 DEVELOPMENT, OLID_TEST = "development", "olid-test"
 BOUNDS = ("filter_low", "filter_high", "filter_max_std")
@@ -42,28 +42,14 @@ def choose_tasks(options: StudyOptions, task: str | None) -> list[str]:
     return named[:1] or (["A"] if given else ["A", "B"])
 
 
-@dataclass
 class Sweep:
     """One task's training posts, validation sets and plans; after `run`, its fits and rows too."""
 
-    task: str
-    training: PostSet
-    validations: dict[str, PostSet]
-    plans: dict[str, dict[FitPlan, FitPlan]]
-    features: TrainingFeatures = field(init=False)
-    fits: dict[FitPlan, Fit] = field(init=False)
-    rows: pd.DataFrame = field(init=False)
-
-    @classmethod
-    def plan(
-        cls,
-        options: StudyOptions,
-        task: str,
-        strategies: Sequence[str],
-        span: tuple[float, float] | None,
-        filter: Filter | None,
-    ) -> "Sweep":
+    def __init__(
+        self, options: StudyOptions, task: str, strategies: Sequence[str], span: Span | None = None
+    ) -> None:
         """Read and check everything, before any long work."""
+        filter = options.filter_for(task)
         planned = {name: plan_sweep(task, name, span, filter) for name in strategies}
         training = options.training(task, "confidences")
         posts = training.posts.drop(columns="label", errors="ignore")
@@ -72,21 +58,17 @@ class Sweep:
             DEVELOPMENT: options.development(task, training),
             OLID_TEST: options.olid_test(task) if official_sets else None,
         }
-        validations = {name: held_out for name, held_out in found.items() if held_out}
-        if not validations:
+        self.validations = {name: held_out for name, held_out in found.items() if held_out}
+        if not self.validations:
             raise InputError(
                 f"Task {task} has no posts with gold labels to score thresholds on. Give some with "
                 "--dev"
                 + (", or run `offenseval fetch olid development`." if official_sets else ".")
             )
-        plans = {name: distinct_plans(posts, task, own) for name, own in planned.items()}
-        return cls(task, replace(training, posts=posts), validations, plans)
-
-    @property
-    def paths(self) -> list[Path]:
-        return [
-            path for posts in (self.training, *self.validations.values()) for path in posts.paths
-        ]
+        self.plans = {name: distinct_plans(posts, task, own) for name, own in planned.items()}
+        self.options, self.task, self.training = options, task, replace(training, posts=posts)
+        self.sets = [self.training, *self.validations.values()]
+        self.paths = [path for own in self.sets for path in own.paths]
 
     def __str__(self) -> str:
         sets = [f"{own.name} ({len(own.posts):,})" for own in self.validations.values()]
@@ -94,14 +76,12 @@ class Sweep:
         scored = f"Task {self.task}: trained on {trained}; scored on {' and '.join(sets)}."
         return " ".join([scored, *self.features.cautions])
 
-    def run(self, options: StudyOptions, groups: Iterable[str]) -> pd.DataFrame:
+    def run(self, groups: Iterable[str]) -> pd.DataFrame:
         """Fit and score every plan, on `groups` or else on the paper's, and return `rows`."""
-        defaults = options.default_groups(self.training)
-        groups = defaults.expand(groups) or defaults.paper
-        posts, others = self.training.posts, [own.posts for own in self.validations.values()]
-        self.features = TrainingFeatures(
-            options.make_groups(groups, self.training), posts, self.task, others
-        )
+        defaults = self.options.default_groups(self.training)
+        made = self.options.make_groups(defaults.expand(groups) or defaults.paper, self.training)
+        posts, *others = (own.posts for own in self.sets)
+        self.features = TrainingFeatures(made, posts, self.task, others)
         self.fits = fit_sweeps(self.features, list(self.plans.values()))
         scores = {
             name: score_fits(self.features, self.fits, held_out)
@@ -165,7 +145,7 @@ def _threshold(plan: FitPlan) -> float:
 
 
 def curves_side_by_side(rows: pd.DataFrame) -> pd.DataFrame:
-    """Return one task's curves, with a row a threshold and a column a curve."""
+    """Return one task's scores, with a row for each threshold and a column for each curve."""
     rows = rows[rows["strategy"] != "search"]
     names = rows["strategy"] + ", " + rows["validation"]
     table = rows.assign(name=names).pivot(index="threshold", columns="name", values="macro_f1")
@@ -212,35 +192,29 @@ def _written(threshold: float) -> str:
     return "none" if np.isnan(threshold) else f"{threshold:.6f}".rstrip("0").ljust(4, "0")
 
 
-def report(output: Path | str, options: StudyOptions, sweeps: Sequence[Sweep], seeds: int) -> None:
-    """Write Figure 1, its rows, and the mistakes of each task's choice."""
-    from offenseval.report.folder import write_report
+def report(sweeps: Sequence[Sweep], rows: pd.DataFrame, seeds: int) -> None:
+    """Write Figure 1, the sweeps' rows, and the mistakes of each task's choice."""
     from offenseval.report.plots import threshold_curves
+    from offenseval.study.record import diagnose, provenance
 
-    rows = pd.concat([sweep.rows for sweep in sweeps], ignore_index=True)
     curves = rows[rows["strategy"] != "search"].dropna(subset="threshold")
     figures = {f"thresholds_{task}": threshold_curves(own) for task, own in curves.groupby("task")}
     mistakes = []
     for sweep in sweeps:
         if development := sweep.validations.get(DEVELOPMENT):
             fit, posts = sweep.fits[sweep.choice()], development.posts
-            outcome = Outcome.of(fit, sweep.features.blocks(posts["text"]))
+            outcome = Outcome.of([fit], sweep.features.blocks(posts["text"]))
             plots, own = diagnose(sweep.features, posts, outcome)
             figures |= {f"{name}_{sweep.task}": plot for name, plot in plots.items()}
             mistakes.append(own)
+    options, sets = sweeps[0].options, [own for sweep in sweeps for own in sweep.sets]
+    swept = {"tasks": [s.task for s in sweeps], "strategies": [*sweeps[0].plans], "seeds": seeds}
     write_report(
-        output,
+        str(options.output),
         "Thresholds",
         tables={"best": summarise(rows), "thresholds": rows},
         figures=figures,
-        settings=record_settings(
-            options,
-            sweeps[0].features,
-            tasks=[s.task for s in sweeps],
-            strategies=[*sweeps[0].plans],
-            seeds=seeds,
-        ),
-        inputs=[*(path for sweep in sweeps for path in sweep.paths), *options.vector_files()],
+        **provenance(options, sweeps[0].features, sets, **swept),
         mistakes=pd.concat(mistakes, ignore_index=True) if mistakes else None,
         notes=[
             *map(str, sweeps),

@@ -17,7 +17,7 @@ from offenseval.svm.design import Design, fit_groups, fitting_sample
 from offenseval.training.fitting import Fitter
 from offenseval.training.folding import fold
 from offenseval.training.targets import NOT_RATED, Target
-from offenseval.training.tuning import Validation, confirming_folds, tune, tuning_sample
+from offenseval.training.tuning import confirming_folds, tune, tuning_sample
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import FeatureGroup
 from offenseval_features.text.private import storable
@@ -103,7 +103,7 @@ class Trainer:
                 del design, small
             logger.info(f"Fitting on all {len(codes):,} posts.")
             folds = confirming_folds(folds, scored)
-        best: Validation = tune(fitter, folds, scored, weights, positive, C, balanced)
+        best = tune(fitter, folds, scored, weights, positive, C, balanced)
 
         fit = fitter.fit(best.hyperparameters, weights, TOLERANCE)
         tokeniser = self.tokeniser or plain_tokeniser(self.language)
@@ -126,8 +126,7 @@ class Trainer:
         gold = target.classes[target.codes[held_out]]
         if len(gold) and len(np.unique(gold)) == len(np.unique(target.codes[target.codes >= 0])):
             estimate = interval(gold, target.classes[predicted], self.seed)
-            scores |= {"held_out": len(gold), "macro_f1": estimate.value}
-            scores |= {"low": estimate.low, "high": estimate.high}
+            scores |= {"held_out": len(gold), **estimate.named("macro_f1")}
             scores["classes"] = per_class(gold, target.classes[predicted]).to_dict("records")
         folds = {"folds": int(self.folds), "seed": int(self.seed)}
         return {"recipe": recipe | folds, "scores": scores, "data": []}

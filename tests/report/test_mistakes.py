@@ -23,6 +23,7 @@ def test_omission_scores_a_long_post_in_a_bounded_number_of_parts():
         asked.extend(texts)
         return [[0, text.count("x"), 0] for text in texts]
 
-    (spans,) = by_omission(decide, ["GRP", "IND", "OTH"]).spans(["x " * 5000], ["IND"])
+    mistake = pd.DataFrame({"text": ["x " * 5000], "predicted": ["IND"]})
+    spans = by_omission(decide, ["GRP", "IND", "OTH"], mistake)[0]
     assert len(asked) <= 61
     assert sum(span.share for span in spans) == 5000

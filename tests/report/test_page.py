@@ -5,7 +5,7 @@ import pytest
 
 from offenseval.report.diagnostics import prediction_plots
 from offenseval.report.folder import write_report
-from offenseval.report.mistakes import MOST_SHOWN, by_omission, find_mistakes
+from offenseval.report.mistakes import MOST_SHOWN, by_omission, find_mistakes, with_shares
 
 MARKUP = "</td></table></script><script>window.ran=1</script><img src=x onerror='window.ran=1'>"
 POSTS = pd.DataFrame(
@@ -28,7 +28,7 @@ def decide(texts):
 def report(tmp_path_factory):
     scores = pd.Series(decide(POSTS["text"]))
     predicted = scores.gt(0).map({True: "OFF", False: "NOT"})
-    explain = by_omission(decide, ["NOT", "OFF"])
+    mistakes = find_mistakes(POSTS, predicted, confidence=scores.abs())
     return write_report(
         tmp_path_factory.mktemp("report"),
         MARKUP,
@@ -36,7 +36,7 @@ def report(tmp_path_factory):
         figures=prediction_plots(POSTS["label"], predicted, ["NOT", "OFF"], scores=scores),
         settings={MARKUP: MARKUP},
         notes=[MARKUP],
-        mistakes=find_mistakes(POSTS, predicted, confidence=scores.abs(), explain=explain),
+        mistakes=with_shares(mistakes, by_omission(decide, ["NOT", "OFF"], mistakes)),
     )
 
 

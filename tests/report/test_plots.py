@@ -48,7 +48,9 @@ def test_true_probabilities_lie_on_the_diagonal_and_give_scikit_learns_precision
     rng = np.random.default_rng(0)
     chances = rng.random(20_000)
     gold = np.where(rng.random(20_000) < chances, "OFF", "NOT")
-    figures = prediction_plots(gold, gold, ["NOT", "OFF"], probabilities=chances)
+    figures = prediction_plots(
+        gold, gold, ["NOT", "OFF"], probabilities=np.c_[1 - chances, chances]
+    )
     curve = figures["calibration"].axes[0].lines[-1]
     assert curve.get_ydata() == pytest.approx(curve.get_xdata(), abs=0.03)
     assert [text.get_text() for text in figures["precision_recall"].legends[0].texts] == [

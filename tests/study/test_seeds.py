@@ -14,7 +14,7 @@ GROUPS = ["words", "lexical"]
 
 
 def compared(**options):
-    return compare.tables(compare.run("posts.csv", ["svm:words"], split=0.5, **options))["scores"]
+    return compare.run("posts.csv", ["svm:words"], split=0.5, **options).tables()["scores"]
 
 
 @pytest.fixture(autouse=True)

@@ -43,8 +43,8 @@ def test_a_filter_is_read_from_its_bounds_or_the_papers():
 
 def swept(task, paper=False):
     options = StudyOptions(paper=paper)
-    sweep = Sweep.plan(options, task, ["average", "filter"], None, None)
-    sweep.run(options, GROUPS)
+    sweep = Sweep(options, task, ["average", "filter"])
+    sweep.run(GROUPS)
     return sweep
 
 

@@ -43,9 +43,7 @@ def with_spread(
     rows = pd.concat(tables).groupby(list(keys), dropna=False)
     columns = {f"{figure}_{name}": (figure, name) for figure in figures for name in STATISTICS}
     spread = rows.agg(seeds=(figures[0], "count"), **columns).reset_index()
-    table = first.merge(spread, "left", on=list(keys))
-    table.attrs = first.attrs
-    return table
+    return first.merge(spread, "left", on=list(keys))
 
 
 def describe_seeds(first: int, seeds: int) -> list[str]:
