@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from offenseval import InputError, evaluate
-from offenseval.evaluation.thresholds import Target, at_thresholds, choose
+from offenseval.evaluation.thresholds import Goal, at_thresholds, choose
 
 
 def trial(whole, size, target, rng):
@@ -41,7 +41,7 @@ def main():
     whole = evaluate.run(arguments.file, gold=arguments.gold).predictions
     logging.disable()
     rng, rows = np.random.default_rng(0), {}
-    for target in (Target("precision", 0.9), Target("recall", 0.9)):
+    for target in (Goal("precision", 0.9), Goal("recall", 0.9)):
         for size in (100, 500):
             trials = pd.DataFrame(trial(whole, size, target, rng) for _ in range(arguments.trials))
             rows[f"{target.figure} {target.least}, {size} posts"] = trials.astype(float).mean()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from offenseval.cli import options, study
+from offenseval.cli import options
 from offenseval.cli.command import command
 from offenseval.report.terminal import show
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 INTERVALS = "Intervals are 95% bootstrap intervals. * marks a difference whose interval excludes 0."
 
 
-@study.takes_encoding
+@options.takes_encoding
 def run(
     task: str = "A",
     *,
@@ -44,16 +44,16 @@ def run(
 @command(
     example="offenseval ablate --task A --data DIR\noffenseval ablate --groups embeddings,emoji"
 )
-@study.task
+@options.task
 @options.groups
-@study.base
+@options.base
 @options.threshold
 @options.filter
-@study.folds
-@study.seeds
-@study.gold
+@options.folds
+@options.seeds
+@options.gold
 @options.report
-@study.shared
+@options.of_studies
 def main(form: str, **arguments: Any) -> None:
     """Measure what each feature group adds: Table 2 of Fromknecht and Palmer (2020).
 

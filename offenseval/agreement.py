@@ -4,12 +4,13 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from offenseval.cli import options
 from offenseval.cli.command import command
+from offenseval.report.terminal import show
 from offenseval_features.exceptions import InputError
 
 if TYPE_CHECKING:
@@ -92,14 +93,7 @@ def run(
 @options.seed
 @options.form
 def main(
-    files: tuple[Path, ...],
-    task: str | None,
-    output: Path | None,
-    disagreements: bool,
-    text_column: str | None,
-    label_columns: tuple[str, ...],
-    seed: int,
-    form: str,
+    files: tuple[Path, ...], output: Path | None, disagreements: bool, form: str, **choices: Any
 ) -> None:
     """Measure how far annotators agree, and take their majority vote.
 
@@ -107,11 +101,10 @@ def main(
     """
     from offenseval.data.output import check_output, write_table
     from offenseval.labelling.votes import TIE
-    from offenseval.report.terminal import show
 
     if output:
         check_output(output, files)
-    result = run(files, task=task, text_column=text_column, label_columns=label_columns, seed=seed)
+    result = run(files, **choices)
     if output:
         write_table(result.majority, output, files)
     listed = result.disagreements

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -47,10 +47,11 @@ def run(
     """
     import pandas as pd
 
-    import offenseval
     from offenseval.data import posts as reader
     from offenseval.data.gold import require_unique_ids
+    from offenseval.data.roles import Need
     from offenseval.labelling import drawing
+    from offenseval.model.english import load
 
     draw = draw or ("unsure" if model else "random" if sample else None)
     if draw not in (*DRAWS, None):
@@ -58,19 +59,14 @@ def run(
     if model and draw != "unsure":
         raise InputError(f"--draw {draw} uses no model. Drop --model, or use --draw unsure.")
     size = sample or USUAL_SAMPLE
-    chunks: Iterable[pd.DataFrame] = reader.iter_posts(
-        file,
-        task=task,
-        text_column=text_column,
-        labels="optional" if draw == "bands" else "ignored",
-    )
+    labels: Need = "optional" if draw == "bands" else "ignored"
+    chunks = reader.iter_posts(file, task=task, text_column=text_column, labels=labels)
     if exclude:
         chunks = _without(chunks, exclude)
     if draw == "bands":
         posts = drawing.across_bands(chunks, size, seed)
     elif draw == "unsure":
-        scorer = offenseval.load(model) if model else offenseval.load(task=task or "A")
-        posts = drawing.least_sure(chunks, size, scorer)
+        posts = drawing.least_sure(chunks, size, load(model, None if model else task or "A"))
     elif draw == "random":
         posts = reader.draw(chunks, size, seed).sample(frac=1, random_state=seed)
     else:
@@ -127,17 +123,7 @@ def _without(
 )
 @options.seed
 @options.text_column
-def main(
-    file: Path,
-    output: Path | None,
-    task: str | None,
-    sample: int | None,
-    draw: str | None,
-    model: Path | None,
-    exclude: tuple[Path, ...],
-    seed: int,
-    text_column: str | None,
-) -> None:
+def main(file: Path, output: Path | None, task: str | None, **choices: Any) -> None:
     """Label posts in the terminal, one key a label.
 
     Each answer is saved at once, and the same command goes on where you stopped. You see the post
@@ -151,20 +137,11 @@ def main(
 
     output = output or Path(f"{Path(re.sub(COMPRESSED, '', file.name)).stem}-labels.tsv")
     form_of(output)
-    check_output(output, [file, model, *exclude])
+    check_output(output, [file, choices["model"], *choices["exclude"]])
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise InputError("annotate reads keys from a terminal. Run it in one, with no redirection.")
     with locked(output):
-        posts = run(
-            file,
-            task=task,
-            sample=sample,
-            draw=draw,
-            model=model,
-            exclude=exclude,
-            seed=seed,
-            text_column=text_column,
-        )
+        posts = run(file, task=task, **choices)
         sheet = Sheet(posts, output, [TASKS[task]] if task else list(TASKS.values()))
         ask(sheet)
     saved = f" The answers are in {output}." if output.exists() else ""

@@ -1,6 +1,5 @@
 """`OffenseClassifier`: the scikit-learn estimator behind `offenseval train`."""
 
-import logging
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -11,10 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from offenseval.languages import language_of
 from offenseval.model import english
 from offenseval.model.explanation import Explanation
 from offenseval.model.head import Head, probabilities
-from offenseval.model.identifier import mostly_foreign
 from offenseval.model.joining import join
 from offenseval.model.scorer import Floats
 from offenseval.model.scoring import Model
@@ -27,8 +26,6 @@ from offenseval_features.exceptions import InputError
 from offenseval_features.group import TextEstimator
 from offenseval_features.text.characters import language_code
 from offenseval_features.text.text_column import TextColumn
-
-logger = logging.getLogger(__name__)
 
 
 class OffenseClassifier(ClassifierMixin, TextEstimator):
@@ -122,7 +119,7 @@ class OffenseClassifier(ClassifierMixin, TextEstimator):
         trainer = Trainer(posts, weights, marked, groups, language, *settings, tokeniser)
         model = self._train(trainer, targets, base)
 
-        # A card names no folder of this machine.
+        # A model may be shared, so its card has the names of files without their folders.
         files = {name: getattr(self, name) for name in ("vectors", "base") if getattr(self, name)}
         for head in model.heads[: len(targets)]:
             recipe = head.card["recipe"] | {name: Path(file).name for name, file in files.items()}
@@ -134,17 +131,11 @@ class OffenseClassifier(ClassifierMixin, TextEstimator):
         return self
 
     def _language(self, posts: TextColumn, base: Model | None) -> str:
-        if base is not None:
-            language: str = base.card["recipe"]["language"]
-            if self.language and language_code(self.language) != language:
-                raise InputError(f"The base model's language is {language}, not {self.language}.")
-            return language
-        if self.language:
-            return language_code(self.language)
-        if mostly_foreign(fitting_sample(posts)):
-            logger.info("The posts are not English. --language adds the rules of their language.")
-            return "und"
-        return "en"
+        if base is None:
+            return language_of(fitting_sample(posts), self.language or None)
+        if self.language and language_code(self.language) != base.language:
+            raise InputError(f"The base model's language is {base.language}, not {self.language}.")
+        return base.language
 
     def _train(self, trainer: Trainer, targets: list[Target], base: Model | None) -> Model:
         if base and len(targets) == 1:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from offenseval.cli import options, study
+from offenseval.cli import options
 from offenseval.cli.command import command
 from offenseval.neural.methods import METHODS, Settings
 from offenseval.report.terminal import show
@@ -32,7 +32,7 @@ CAPTIONS = {
 }
 
 
-@study.takes_encoding
+@options.takes_encoding
 def run(
     file: Path | str,
     methods: Iterable[str] = DEFAULT_METHODS,
@@ -134,13 +134,10 @@ def _report(
     "offenseval compare posts.csv --methods svm:words,svm:words+chars --split 0.6"
 )
 @click.argument("file", type=options.FILE)
-@click.option(
+@options.names(
     "--methods",
-    multiple=True,
+    f"Any of {', '.join(METHODS)}; svm, the recipe of train; or svm:GROUP+GROUP.",
     default=[",".join(DEFAULT_METHODS)],
-    callback=options.split_names,
-    metavar="A,B,…",
-    help=f"Any of {', '.join(METHODS)}; svm, the recipe of train; or svm:GROUP+GROUP.",
 )
 @click.option("--folds", type=click.IntRange(2, 100), metavar="K", help=f"[default: {FOLDS}]")
 @click.option(
@@ -151,14 +148,14 @@ def _report(
 @click.option(
     "--first", type=click.IntRange(min=1), metavar="N", help="Run the first N folds only."
 )
-@study.seeds
+@options.seeds
 @click.option(
     "--scatter-repeats",
     is_flag=True,
     help="Let a repeated post be in both training and test parts, as the paper does.",
 )
 @options.vectors
-@study.language
+@options.language
 @click.option(
     "--longest-ngram",
     type=click.IntRange(1, 8),

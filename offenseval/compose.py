@@ -1,7 +1,5 @@
 """`offenseval compose`: what unknown words resemble, and how many a file holds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
@@ -9,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from offenseval.cli import options, study
+from offenseval.cli import options
 from offenseval.cli.command import command
+from offenseval.report.terminal import show
 from offenseval_features.exceptions import InputError
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ def run(
     encoding: str | None = None,
     seed: int = 0,
     language: str | None = None,
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """Return each word's nearest known words or, for `input`, its unknown words by label.
 
     Parameters
@@ -64,7 +63,7 @@ def run(
 @click.argument("words", nargs=-1)
 @click.option("--input", type=options.FILE, help="Count the unknown words of these posts instead.")
 @options.vectors
-@study.language
+@options.language
 @click.option(
     "--composer",
     type=click.Choice(["snapping", "cnn", "lstm"]),
@@ -83,8 +82,6 @@ def main(form: str, **arguments: Any) -> None:
     A word that the vectors lack gets a vector composed from its characters. The default
     composer comes with the package, and any other is trained on first use and cached.
     """
-    from offenseval.report.terminal import show
-
     table = run(**arguments)
     if form != "table":
         show(table, form)
@@ -94,7 +91,7 @@ def main(form: str, **arguments: Any) -> None:
         show(_readable(table), caption="† The vectors lack this word, so its vector is composed.")
 
 
-def _readable(table: pd.DataFrame) -> pd.DataFrame:
+def _readable(table: "pd.DataFrame") -> "pd.DataFrame":
     words = table["word"] + table["composed"].map({True: " †", False: ""})
     listed = table["neighbour"].fillna("(no letter that the composer can read)")
     rows = (table["rank"].fillna(1) == 1).cumsum()

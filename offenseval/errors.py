@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from offenseval.cli import options, study
+from offenseval.cli import options
 from offenseval.cli.command import command
 from offenseval.report.terminal import show
 from offenseval_features.exceptions import InputError
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 TABLE_ROWS = 20
 
 
-@study.takes_encoding
+@options.takes_encoding
 def run(
     task: str | None = None,
     *,
@@ -61,19 +61,19 @@ def run(
 @click.option(
     "--model", help='List this model\'s surest mistakes on --dev; "english" is the shipped one.'
 )
-@study.gold
+@options.gold
 @click.option(
     "--top",
     type=click.IntRange(min=1),
     metavar="N",
     help=f"Posts of each kind.  [default: {TABLE_ROWS} in a table, otherwise all]",
 )
-@study.base
+@options.base
 @options.threshold
 @options.filter
-@study.folds
+@options.folds
 @options.report
-@study.shared
+@options.of_studies
 def main(form: str, top: int | None, **arguments: Any) -> None:
     """List the posts that a feature group corrects and breaks, or a model's surest mistakes.
 

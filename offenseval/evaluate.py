@@ -1,6 +1,6 @@
 """`offenseval evaluate`: score a model, or files of predictions, against gold labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,7 @@ import click
 
 from offenseval.cli import options
 from offenseval.cli.command import command
-from offenseval.data.formats.encoding import using_encoding
+from offenseval.report.terminal import show
 from offenseval_features.exceptions import InputError
 
 if TYPE_CHECKING:
@@ -19,63 +19,44 @@ DIFFERENCES_SHOWN = 20
 _SHARE = click.FloatRange(0, 1, min_open=True)
 
 
+@options.takes_encoding
 def run(
     file: Path | str,
     *others: Path | str,
-    gold: Path | str | None = None,
-    model: Path | str | None = None,
-    task: str | None = None,
-    by: str | None = None,
-    threshold: float | None = None,
-    allow: Sequence[Path | str] = (),
-    deny: Sequence[Path | str] = (),
-    text_column: str | None = None,
-    encoding: str | None = None,
-    label_column: str | Sequence[str] | None = None,
-    seed: int = 0,
-    head: str | None = None,
+    label_column: str | Iterable[str] | None = None,
     positive: object = (),
     precision: float | None = None,
     recall: float | None = None,
-    language: str | None = None,
+    seed: int = 0,
+    **choices: Any,
 ) -> "Evaluation":
     """Score a model on the posts of `file`, or the labels in `file` if `gold` has the right ones.
 
     Parameters
     ----------
     file, others : posts or predictions. Each of the others is compared with the first.
-    gold : the gold labels. Without it, they are those in `file`.
-    model, task, head : what labels the posts. By default, the shipped ones for the labels' task.
-    by : a column whose values are each scored apart.
-    threshold, allow, deny, language : as in `predict`.
-    text_column, label_column, encoding : how to read the files. Each label column is one head's.
-    seed : that of the intervals' resamples.
+    label_column : the column of gold labels, or a list with one for each head.
     positive : the gold label, or a list of them, that stands for the model's positive one.
     precision, recall : choose the threshold that gives at least this, and score the model there.
+    seed : that of the intervals' resamples.
+    choices : `encoding`, and the fields of `offenseval.evaluation.predictions.Request`.
     """
     from offenseval.evaluation.heads import evaluate
     from offenseval.evaluation.predictions import Request
-    from offenseval.evaluation.thresholds import Target
+    from offenseval.evaluation.thresholds import Goal
 
-    targets = [Target("precision", precision)] if precision is not None else []
-    targets += [Target("recall", recall)] if recall is not None else []
-    if len(targets) + (threshold is not None) > 1:
+    request = Request(file, positive=_as_list(positive), **choices)
+    if sum(given is not None for given in (request.threshold, precision, recall)) > 1:
         raise InputError("Give only one of --threshold, --precision and --recall.")
-    target = next(iter(targets), None)
-    if target and not 0 < target.least <= 1:
-        raise InputError(f"Expected a {target.figure} above 0 and up to 1, got {target.least}.")
-    if others and target:
-        raise InputError(f"--{target.figure} chooses a threshold on one file, not on several.")
-    if others and gold is None:
+    goal = None if precision is None else Goal("precision", precision)
+    goal = goal if recall is None else Goal("recall", recall)
+    if goal and not 0 < goal.least <= 1:
+        raise InputError(f"Expected a {goal.figure} above 0 and up to 1, got {goal.least}.")
+    if others and goal:
+        raise InputError(f"--{goal.figure} chooses a threshold on one file, not on several.")
+    if others and request.gold is None:
         raise InputError("To compare several files, give their gold labels with --gold.")
-    request = Request(
-        *(file, gold, model, task, by, threshold, allow, deny, text_column),
-        head=head,
-        language=language,
-        positive=_as_list(positive),
-    )
-    with using_encoding(encoding):
-        return evaluate(request, _as_list(label_column), seed, target, others)
+    return evaluate(request, _as_list(label_column), seed, goal, others)
 
 
 def _as_list(names: object) -> list[str]:
@@ -133,11 +114,10 @@ def main(output: Path | None, form: str, table: str | None, **settings: Any) -> 
     predictions to compare with --gold, such as a submission or the output of `predict`. Each OTHER
     file is compared with the first.
     """
+    from offenseval.evaluation.tables import tables
     from offenseval.report.folder import check_folder
-    from offenseval.report.terminal import show
 
-    if output:
-        check_folder(output)
+    check_folder(output)
     rest = dict(settings)
     evaluation = run(rest.pop("file"), *rest.pop("others"), **rest)
     if table == "thresholds" and evaluation.thresholds.empty:
@@ -150,14 +130,7 @@ def main(output: Path | None, form: str, table: str | None, **settings: Any) -> 
         write(output, evaluation, settings)
     if table or form != "table":
         show(getattr(evaluation, table or "scores"), form)
-    else:
-        _show_all(evaluation)
-
-
-def _show_all(evaluation: "Evaluation") -> None:
-    from offenseval.evaluation.tables import tables
-    from offenseval.report.terminal import show
-
+        return
     for name, (rows, title, caption) in tables(evaluation).items():
         if name == "differences" and len(rows) > DIFFERENCES_SHOWN:
             caption = f"These are the first of {len(rows):,}. For all, add --show differences."

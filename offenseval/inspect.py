@@ -1,8 +1,7 @@
 """`offenseval inspect`: what a model is made of."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ import click
 
 from offenseval.cli import options
 from offenseval.cli.command import command
+from offenseval.report.terminal import show
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 class Inspection:
     """A model's recipe, its cross-validated scores, and its strongest features."""
 
-    recipe: pd.DataFrame
-    scores: pd.DataFrame
-    features: pd.DataFrame
+    recipe: "pd.DataFrame"
+    scores: "pd.DataFrame"
+    features: "pd.DataFrame"
 
 
 def run(
@@ -41,9 +41,9 @@ def run(
     loaded = load(model, task, head)
     others = [] if task or head else loaded.reported[1:]
     heads = [loaded.heads[0].name, *(o.name for o in others if not (o.condition or o.attribute))]
-    return Inspection(
-        card.recipe(loaded, heads), card.scores(loaded, heads), card.strongest(loaded, heads, top)
-    )
+    recipe = partial(card.recipe, model=loaded, name_heads=len(loaded.heads) > len(heads))
+    parts = recipe, card.scores, partial(card.strongest, top=top)
+    return Inspection(*(card.by_head(part, loaded, heads) for part in parts))
 
 
 @command(example="offenseval inspect comments.model\noffenseval inspect --task B")
@@ -59,8 +59,6 @@ def main(model: str | None, task: str | None, head: str | None, top: int, form: 
     post's norm. In an n-gram, _ marks the edge of a word.
     """
     import pandas as pd
-
-    from offenseval.report.terminal import show
 
     found = run(model, task, top, head)
     if form != "table":

@@ -90,7 +90,7 @@ def proportion(hits: int, trials: int) -> Estimate:
     return Estimate(hits / trials, float(low), float(high))
 
 
-def resamples(counts: NDArray[np.intp], seed: int) -> Iterator[NDArray[np.intp]]:
+def resamples(counts: NDArray[np.integer[Any]], seed: int) -> Iterator[NDArray[np.intp]]:
     """Yield batches of bootstrap resamples, as rows like `counts`: the posts of each kind.
 
     A resample is one multinomial draw over the kinds, so its cost ignores the number of posts.

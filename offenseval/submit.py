@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from offenseval.cli import options, study
+from offenseval.cli import options
 from offenseval.cli.command import command
 from offenseval.report.terminal import show
 from offenseval_features.exceptions import InputError
@@ -28,7 +28,7 @@ class Submission:
     high: float | None = None
 
 
-@study.takes_encoding
+@options.takes_encoding
 def run(
     task: str,
     test: Path | str,
@@ -92,7 +92,7 @@ def run(
 
 
 @command(example="offenseval submit --task A --data DIR --test test_a_tweets.tsv --output a.zip")
-@study.task
+@options.task
 @click.option("--test", type=options.FILE, required=True, help="The posts to label, with ids.")
 @click.option("--output", type=options.FILE, required=True, help="The ZIP file to write.")
 @click.option("--gold", type=options.FILE, help="The test's gold labels, to score the submission.")
@@ -105,7 +105,7 @@ def run(
 @options.threshold
 @options.filter
 @click.option("--dev-gold", type=options.FILE, help="The labels of --dev's posts, by id.")
-@study.shared
+@options.of_studies
 def main(form: str, **arguments: Any) -> None:
     """Train, label a test file, and write and check the shared task's ZIP.
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from offenseval.cli import options, study
+from offenseval.cli import options
 from offenseval.cli.command import command
 from offenseval.report.terminal import show
 from offenseval_features.exceptions import InputError
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 STRATEGIES = {"average": ["average"], "filter": ["filter"], "both": ["average", "filter"]}
 
 
-@study.takes_encoding
+@options.takes_encoding
 def run(
     task: str | None = None,
     *,
@@ -109,10 +109,10 @@ def run(
     help="Write the training posts with the labels that did best on the development set.",
 )
 @options.groups
-@study.seeds
-@study.gold
+@options.seeds
+@options.gold
 @options.report
-@study.shared
+@options.of_studies
 def main(form: str, **arguments: Any) -> None:
     """Find where to cut confidences into labels: Figure 1 of Fromknecht and Palmer (2020).
 

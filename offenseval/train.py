@@ -1,7 +1,5 @@
 """`offenseval train`: a model from files of labelled posts."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Sequence
 from dataclasses import fields
@@ -12,6 +10,7 @@ import click
 
 from offenseval.cli import options
 from offenseval.cli.command import command
+from offenseval.report.terminal import show
 
 if TYPE_CHECKING:
     from offenseval.model.scoring import Model
@@ -19,13 +18,13 @@ if TYPE_CHECKING:
 logger = logging.getLogger("offenseval.train")
 
 
-def run(files: Sequence[Path | str], output: Path | str | None = None, **settings: Any) -> Model:
+@options.takes_encoding
+def run(files: Sequence[Path | str], output: Path | str | None = None, **settings: Any) -> "Model":
     """Train a model, and save it at `output` if that is given. Its `card` holds the scores.
 
     `settings` takes `encoding`, and the parameters of `TrainingFiles` and `OffenseClassifier`.
     """
     from offenseval.classifier import OffenseClassifier
-    from offenseval.data.formats.encoding import using_encoding
     from offenseval.model.stored import check_path
     from offenseval.training.files import TrainingFiles
 
@@ -34,8 +33,7 @@ def run(files: Sequence[Path | str], output: Path | str | None = None, **setting
         check_path(Path(output), [*paths, *exclude, settings.get("vectors"), settings.get("base")])
     reading = {f.name: settings.pop(f.name) for f in fields(TrainingFiles) if f.name in settings}
     source = TrainingFiles(paths, exclude=exclude, **reading)
-    with using_encoding(settings.pop("encoding", None)):
-        texts, labels, record = source.read(rare_allowed=bool(settings.get("base")))
+    texts, labels, record = source.read(rare_allowed=bool(settings.get("base")))
     classifier = OffenseClassifier(seed=source.seed, **settings)
     model = classifier.fit(texts, labels.squeeze(axis=1)).model_
     chosen = {name: str(reading[name]) for name in ("threshold", "filter") if reading.get(name)}
@@ -109,12 +107,11 @@ def main(form: str, groups: tuple[str, ...], **arguments: Any) -> None:
     The default groups are words and chars, with glove for English. Cross-validation chooses the
     regularisation, the class balance and the decision threshold.
     """
-    from offenseval.model.card import describe, scores
-    from offenseval.report.terminal import show
+    from offenseval.model.card import by_head, describe, scores
 
     model = run(groups=groups or None, **arguments)
     heads = model.head_names[: len(set(arguments["label_column"])) or 1]
-    show(scores(model, heads), form, "Cross-validated scores", describe(model, heads))
+    show(by_head(scores, model, heads), form, "Cross-validated scores", describe(model, heads))
 
 
 if __name__ == "__main__":

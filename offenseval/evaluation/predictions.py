@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from offenseval.data import columns
 from offenseval.data.gold import match_ids, require_labels, source_of, with_ids_of
 from offenseval.data.posts import HEADLESS, read_posts
+from offenseval.data.roles import Need
 from offenseval.data.tables import iter_table, read_table
 from offenseval.data.tasks import get_task, task_of
 from offenseval.evaluation.labels import as_models, offensive_of, spelt_alike
@@ -30,7 +31,17 @@ _PREDICTED = ("prediction", "predicted", "predictedlabel", "pred")
 
 @dataclass(frozen=True)
 class Request:
-    """What to evaluate: the options of `offenseval evaluate`."""
+    """What to evaluate.
+
+    Parameters
+    ----------
+    file, gold : posts or predictions, and the gold labels if they are not in `file`.
+    model, task, head : what labels the posts. By default, the shipped ones for the labels' task.
+    by : a column whose values are each scored apart.
+    threshold, allow, deny, language : as in `predict`.
+    text_column, label_column : the columns of posts and of gold labels.
+    positive : the gold labels that stand for the model's positive one.
+    """
 
     file: Path | str
     gold: Path | str | None = None
@@ -110,6 +121,11 @@ def _start(path: Path | str, name: str | None) -> pd.DataFrame:
     return next(iter_table(path, names=[name] if name else (), headless=HEADLESS))
 
 
+def column_in(path: Path | str, name: str) -> str | None:
+    """Return a file's column of this name, if it has one."""
+    return columns.find(_start(path, name).columns, [name], path)
+
+
 def holds_predictions(request: Request) -> bool:
     """Say whether the file has labels to compare with the gold ones, and not just posts."""
     start = _start(request.file, request.text_column)
@@ -128,14 +144,8 @@ def _from_file(request: Request, column: str | None) -> Predictions:
         )
     gold = _gold(request, request.task)
     scheme = task_of(gold["label"].unique())
-    given = _labelled(
-        request,
-        request.file,
-        scheme.name if scheme else None,
-        text_column=request.text_column,
-        label_column=column,
-        texts="optional",
-    )
+    task = scheme.name if scheme else None
+    given = _labelled(request, request.file, task, request.text_column, column)
     given = _joined(gold, given, request)
     right, labels = spelt_alike(gold, given, request.positive)
     gold = gold.assign(label=right)
@@ -190,7 +200,7 @@ def _from_model(request: Request) -> Predictions:
 
 
 def _for_any_threshold(router: Router, routed: Routed) -> Floats | None:
-    """Return logits that tell what any threshold flags. A denied word passes them all."""
+    """Return logits to compare with any threshold. A post with a denied word is above all."""
     head = router.model.heads[0]
     if head.positive is None:
         return None
@@ -207,30 +217,28 @@ def _main_task(gold: pd.DataFrame) -> str:
 
 
 def _gold(request: Request, task: str | None) -> pd.DataFrame:
-    return _labelled(
-        request,
-        request.gold or request.file,
-        task,
-        text_column=_gold_text_column(request),
-        label_column=request.label_column,
-        texts="optional" if request.gold else "required",
-    )
+    path = request.gold or request.file
+    return _labelled(request, path, task, _gold_text_column(request), request.label_column)
 
 
-def _labelled(request: Request, path: Path | str, task: str | None, **how: Any) -> pd.DataFrame:
+def _labelled(
+    request: Request, path: Path | str, task: str | None, text: str | None, label: str | None
+) -> pd.DataFrame:
     """Read a task's labels, or labels of no task that may stand for them, such as 0 and 1."""
+    read = partial(read_posts, path, text_column=text, label_column=label, labels="required")
+    texts: Need = "optional" if request.gold else "required"
     try:
-        posts = read_posts(path, task=task, labels="required", **how)
+        posts = read(task=task, texts=texts)
     except InputError:
         if task is None:
             raise
         scheme = get_task(task)
-        if not how["label_column"] and scheme.column in _start(path, how["text_column"]):
+        if not label and scheme.column in _start(path, text):
             raise  # the fault is in the task's own column, and no other may stand in for it
-        posts = read_posts(path, labels="required", **how)
+        posts = read(texts=texts)
         require_labels(posts)
         labels = posts["label"].unique()
-        tasks = {task_of([label]) for label in labels} - {None}
+        tasks = {task_of([one]) for one in labels} - {None}
         paired = request.positive or offensive_of(labels) is not None
         if tasks and not (paired and tasks == {scheme}):
             raise
@@ -241,9 +249,7 @@ def _labelled(request: Request, path: Path | str, task: str | None, **how: Any) 
 def _gold_text_column(request: Request) -> str | None:
     """Return `text_column`, unless the gold labels are in a file of their own that lacks it."""
     name = request.text_column
-    if name is None or request.gold is None:
-        return name
-    return columns.find(_start(request.gold, name).columns, [name], request.gold)
+    return column_in(request.gold, name) if name and request.gold else name
 
 
 def _joined(gold: pd.DataFrame, given: pd.DataFrame, request: Request) -> pd.DataFrame:

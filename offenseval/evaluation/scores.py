@@ -9,7 +9,7 @@ import pandas as pd
 
 from offenseval import metrics
 from offenseval.evaluation.predictions import Predictions
-from offenseval.evaluation.thresholds import Choice, Target, at_thresholds, choose
+from offenseval.evaluation.thresholds import Choice, Goal, at_thresholds, choose
 from offenseval_features.exceptions import InputError
 
 WHOLE = "all"
@@ -93,11 +93,11 @@ def sliced(rows: pd.DataFrame, by: "pd.Series[str] | None") -> list[tuple[str, p
     return [(WHOLE, rows), *((str(value), part) for value, part in rows.groupby(values))]
 
 
-def score(predictions: Predictions, seed: int = 0, target: Target | None = None) -> Evaluation:
-    """Score predictions, and each slice of them, at the threshold that reaches any `target`."""
+def score(predictions: Predictions, seed: int = 0, goal: Goal | None = None) -> Evaluation:
+    """Score predictions, and each slice of them, at the threshold that reaches any `goal`."""
     choice = None
-    if target:
-        predictions, choice = choose(predictions, target, seed)
+    if goal:
+        predictions, choice = choose(predictions, goal, seed)
     gold, predicted = predictions.posts["label"], predictions.labels
     pairs = pd.DataFrame({"gold": gold.array, "predicted": predicted.array})
     slices = sliced(pairs, predictions.slices)

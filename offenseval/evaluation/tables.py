@@ -9,7 +9,7 @@ from offenseval.evaluation.scores import Evaluation
 from offenseval.model.head import MAIN
 
 
-class Table(NamedTuple):
+class Captioned(NamedTuple):
     """Rows, with what to say above and below them."""
 
     rows: pd.DataFrame
@@ -17,28 +17,30 @@ class Table(NamedTuple):
     caption: str = ""
 
 
-def tables(evaluation: Evaluation) -> dict[str, Table]:
+def tables(evaluation: Evaluation) -> dict[str, Captioned]:
     """Return each table that has rows, by name."""
     base = next(iter(evaluation.files), "")
     choices = _columns(evaluation.scores, "threshold", "too_few")
     found = {
-        "scores": Table(evaluation.summary, evaluation.title),
-        "comparison": Table(
+        "scores": Captioned(evaluation.summary, evaluation.title),
+        "comparison": Captioned(
             _columns(evaluation.scores, "difference", "broken", "slice"),
             f"Macro-F1 less that of {base}",
             "An interval that holds 0 means that these posts cannot tell the two apart.",
         ),
-        "classes": Table(evaluation.classes, "By class"),
-        "confusion": Table(
+        "classes": Captioned(evaluation.classes, "By class"),
+        "confusion": Captioned(
             evaluation.confusion, "Posts by gold label (rows) and predicted label (columns)"
         ),
-        "differences": Table(evaluation.differences, f"Posts labelled otherwise than in {base}"),
-        "thresholds": Table(
+        "differences": Captioned(
+            evaluation.differences, f"Posts labelled otherwise than in {base}"
+        ),
+        "thresholds": Captioned(
             evaluation.thresholds,
             "At each threshold",
             "Precision and recall are the positive label's, and flagged is its share of all posts.",
         ),
-        "choice": Table(
+        "choice": Captioned(
             _choice(choices),
             "The chosen threshold, and what it gives",
             _advice(evaluation, choices),

@@ -20,7 +20,7 @@ MAX_ANNOTATORS = 100
 
 @dataclass(frozen=True)
 class Annotations:
-    """`labels` has a frame a task ("" for the user's own labels): posts by annotators.
+    """`labels` has a frame of posts × annotators for each task, or under "" for other labels.
 
     Every frame is indexed by the same ids as `posts`, which has `text` if any file does.
     """

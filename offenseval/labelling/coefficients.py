@@ -1,7 +1,7 @@
 """Cohen's and Fleiss's kappa and Krippendorff's alpha, for labels that have no order.
 
-Each takes `codes`, a row a post and a column an annotator, with -1 for no label, and `weights`, a
-row a resample, which says how often each post counts. It returns a value for each resample: NaN
+Each takes `codes`, which is posts × annotators with -1 for no label, and `weights`, which is
+resamples × posts and says how often each post counts. It returns a value for each resample: NaN
 where only one label was used, since chance then explains all agreement.
 """
 
@@ -54,7 +54,7 @@ def krippendorff(codes: Codes, weights: Floats) -> Floats:
 def measure(labels: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """Return each coefficient with its 95% bootstrap interval, on the posts that it can use.
 
-    `labels` has a row a post and a column an annotator, and is missing where they gave no label.
+    `labels` is posts × annotators, with a missing value where one gave no label.
     """
     codes = pd.factorize(labels.to_numpy(object).ravel(), sort=True)[0].reshape(labels.shape)
     given = (codes >= 0).sum(axis=1)

@@ -19,62 +19,49 @@ _AGAINST_THE_BASE = (
 )
 
 
-def recipe(model: Model, heads: Sequence[str]) -> pd.DataFrame:
-    """Return some heads' labels, settings and training files, as `setting` and `value`."""
-
-    def of(head: Head) -> pd.DataFrame:
-        settings = {"labels": head.labels.tolist(), **head.card.get("recipe", {})}
-        if head.positive is not None:
-            settings["positive"] = head.labels.tolist()[head.positive]
-            settings["decision threshold"] = head.threshold
-        settings["known words"] = f"{len(model.tokeniser.lexicon):,}"
-        extras = {"allowed": list(model.allow), "denied": list(head.deny)}
-        extras["heads"] = model.head_names if len(model.heads) > len(heads) else []
-        settings |= {name: values for name, values in extras.items() if values}
-        rows = [(name, _spell(value)) for name, value in settings.items()]
-        files = head.card.get("data", [])
-        rows += [("data", f"{file['file']}, SHA-256 {file['sha256']}") for file in files]
-        return pd.DataFrame(rows, columns=["setting", "value"])
-
-    return _by_head(model, heads, of)
-
-
-def scores(model: Model, heads: Sequence[str]) -> pd.DataFrame:
-    """Return some heads' cross-validated macro-F1 with its interval, then each class's figures."""
-
-    def of(head: Head) -> pd.DataFrame:
-        found = head.card.get("scores", {})
-        whole = {name: found.get(name) for name in ("macro_f1", "low", "high")}
-        rows = [{"label": "all", "count": found.get("held_out", 0), **whole}]
-        rows += [{**row, "label": str(row["label"])} for row in found.get("classes", [])]
-        return pd.DataFrame(rows)
-
-    return _by_head(model, heads, of)
-
-
-def strongest(model: Model, heads: Sequence[str], top: int = 10) -> pd.DataFrame:
-    """Return some heads' features with the largest weights, for each class and group."""
-
-    def of(head: Head) -> pd.DataFrame:
-        columns = ["label", "group", "feature", "weight"]
-        features = pd.DataFrame(head.card.get("strongest", []), columns=columns)
-        return features.groupby(["label", "group"], sort=False).head(top).reset_index(drop=True)
-
-    return _by_head(model, heads, of)
-
-
-def _by_head(
-    model: Model, heads: Sequence[str], table_of: Callable[[Head], pd.DataFrame]
+def by_head(
+    table_of: Callable[[Head], pd.DataFrame], model: Model, heads: Sequence[str]
 ) -> pd.DataFrame:
-    """Stack the heads' tables. If there are several, a last column names each row's."""
+    """Stack some heads' tables. If there are several, a last column names each row's."""
     tables = [table_of(model.find_head(name)).assign(head=name) for name in heads]
     stacked = pd.concat(tables, ignore_index=True)
     return stacked if len(heads) > 1 else stacked.drop(columns="head")
 
 
+def recipe(head: Head, model: Model, name_heads: bool) -> pd.DataFrame:
+    """Return a head's labels, settings and training files, as `setting` and `value`."""
+    settings = {"labels": head.labels.tolist(), **head.card.get("recipe", {})}
+    if head.positive is not None:
+        settings["positive"] = head.labels.tolist()[head.positive]
+        settings["decision threshold"] = head.threshold
+    settings["known words"] = f"{len(model.tokeniser.lexicon):,}"
+    extras = {"allowed": model.allow, "denied": head.deny, "heads": model.head_names * name_heads}
+    settings |= {name: list(values) for name, values in extras.items() if values}
+    rows = [(name, _spell(value)) for name, value in settings.items()]
+    files = head.card.get("data", [])
+    rows += [("data", f"{file['file']}, SHA-256 {file['sha256']}") for file in files]
+    return pd.DataFrame(rows, columns=["setting", "value"])
+
+
+def scores(head: Head) -> pd.DataFrame:
+    """Return a head's cross-validated macro-F1 with its interval, then each class's figures."""
+    found = head.card.get("scores", {})
+    whole = {name: found.get(name) for name in ("macro_f1", "low", "high")}
+    rows = [{"label": "all", "count": found.get("held_out", 0), **whole}]
+    rows += [{**row, "label": str(row["label"])} for row in found.get("classes", [])]
+    return pd.DataFrame(rows)
+
+
+def strongest(head: Head, top: int) -> pd.DataFrame:
+    """Return a head's features with the largest weights, for each class and group."""
+    columns = ["label", "group", "feature", "weight"]
+    features = pd.DataFrame(head.card.get("strongest", []), columns=columns)
+    return features.groupby(["label", "group"], sort=False).head(top)
+
+
 def describe(model: Model, heads: Sequence[str]) -> str:
     """Say how some heads were made, and what their scores are worth."""
-    lines, cautions = [], []
+    lines, tuned = [], False
     for head in map(model.find_head, heads):
         made, found = head.card["recipe"], head.card["scores"]
         prefix = f"{head.name}: " * (len(heads) > 1)
@@ -96,11 +83,10 @@ def describe(model: Model, heads: Sequence[str]) -> str:
             lines += [_ADAPTATIONS[made["adaptation"]], _AGAINST_THE_BASE.format(**found)]
         if not found["held_out"]:
             lines.append(f"{prefix}There is no score: some class has too few distinct posts.")
-        elif "C" in made:
-            cautions = [
-                "The same folds chose those settings, so the scores are a little optimistic."
-            ]
-    return "\n".join(lines + cautions)
+        tuned |= bool(found["held_out"]) and "C" in made
+    if tuned:
+        lines.append("The same folds chose those settings, so the scores are a little optimistic.")
+    return "\n".join(lines)
 
 
 def _spell(value: object) -> str:

@@ -26,12 +26,7 @@ HEADER = "model.json"
 MAX_UNPACKED = 2 * 2**30  # bytes
 MAX_HEADER = 32 * 2**20
 
-KINDS: dict[str, type[Scorer]] = {
-    Table.kind: Table,
-    Context.kind: Context,
-    Derived.kind: Derived,
-    Unfolded.kind: Unfolded,
-}
+KINDS: dict[str, type[Scorer]] = {own.kind: own for own in (Table, Context, Derived, Unfolded)}
 
 _DAMAGE = (
     zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, OverflowError,
@@ -97,6 +92,12 @@ def take_apart(contents: Contents) -> tuple[dict[str, Any], Arrays]:
         "heads": [head.export() for head in contents.heads],
     }
     return header, arrays
+
+
+def as_arrays(contents: Contents) -> Arrays:
+    """Return a model as arrays alone, for a feature group that holds one."""
+    header, arrays = take_apart(contents)
+    return arrays | {"header": np.array(json.dumps(header))}
 
 
 def read(path: Path) -> Contents:

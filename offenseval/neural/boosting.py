@@ -24,11 +24,8 @@ PATIENCE = 20  # rounds without a lower validation loss
 def _fixed(labels: NDArray[np.int64], settings: Settings) -> dict[str, object]:
     classes = int(labels.max()) + 1
     return {
-        **(
-            {"objective": "multiclass", "num_class": classes}
-            if classes > 2
-            else {"objective": "binary"}
-        ),
+        "objective": "multiclass" if classes > 2 else "binary",
+        "num_class": classes if classes > 2 else 1,
         "learning_rate": 0.1,
         "feature_fraction": 0.1,
         "max_bin": 15,
@@ -80,9 +77,8 @@ def search_grid(features: Matrix, labels: NDArray[np.int64], settings: Settings)
             folds=folds,
             callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False)],
         )
-        return float(
-            min(np.min(np.asarray(v)) for name, v in history.items() if name.endswith("-mean"))
-        )
+        [means] = (losses for name, losses in history.items() if name.endswith("-mean"))
+        return float(np.min(np.asarray(means)))
 
     best: TreeSettings = min(track(list(ParameterGrid(GRID)), "Searching the grid"), key=loss)
     return best

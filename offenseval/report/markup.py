@@ -45,7 +45,7 @@ def _column(name: str, values: pd.Series) -> Column:
         cells = [printable(re.sub(r"\r\n?", "\n", str(value))) for value in present]
     filled = iter(cells)
     numeric = pd.api.types.is_any_real_numeric_dtype(values)
-    return Column(printable(name), [next(filled) if is_ else "" for is_ in values.notna()], numeric)
+    return Column(printable(name), [next(filled) if has else "" for has in values.notna()], numeric)
 
 
 def _number(value: float, decimals: int, column: str) -> str:

@@ -50,7 +50,7 @@ def threshold_curves(frame: pd.DataFrame) -> Figure:
 
 
 def ablation(frame: pd.DataFrame) -> Figure:
-    """Plot each row's `macro_f1` from `low` to `high`, a panel a `study`, its base first."""
+    """Plot `macro_f1` from `low` to `high`, in a panel for each `study`, whose base comes first."""
     return _intervals(
         _without_base(frame).rename(columns={"features": "name", "macro_f1": "value"}),
         "Macro-F1 of each set of features, with its 95% bootstrap interval. "

@@ -71,7 +71,12 @@ def create_app(scoring: Scoring, access: Access, metrics_folder: Path | None = N
         return Response(metrics.render(), media_type=CONTENT_TYPE)
 
     async def no_route(request: Request, error: Exception) -> Response:
-        return await gate.around("other", partial(_no_route, error), needs_key=False)(request)
+        async def refuse(_: Request) -> Response:
+            assert isinstance(error, HTTPException)
+            message = f"{error.detail}. /openapi.json lists the paths and their methods."
+            raise RequestError(message, error.status_code, headers=dict(error.headers or {}))
+
+        return await gate.around("other", refuse, needs_key=False)(request)
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -157,12 +162,3 @@ def _constant(content: bytes, media_type: str, headers: dict[str, str] | None = 
         return Response(content, headers=headers, media_type=media_type)
 
     return answer
-
-
-async def _no_route(error: Exception, request: Request) -> Response:
-    assert isinstance(error, HTTPException)
-    raise RequestError(
-        f"{error.detail}. /openapi.json lists the paths and their methods.",
-        error.status_code,
-        headers=dict(error.headers or {}),
-    )

@@ -38,10 +38,11 @@ def describe(scoring: Scoring, needs_key: bool) -> Schema:
     schemas["AnalyzeCommentRequest"]["examples"] = [
         {"comment": {"text": "you absolute m0r0n"}, "requestedAttributes": {"TOXICITY": {}}}
     ]
+    warm = "Answer once the model is warm."
     paths = {
         "/v1/analyze": _post("analyze", "Score one post.", "OnePost", "Result"),
         "/v1/batch": _post("batch", "Score many posts.", "ManyPosts", "Results"),
-        "/v1/model": {"get": _operation("model", "Describe the model.", _json("Model"))},
+        "/v1/model": _path("get", "model", "Describe the model.", _json("Model")),
         messages.ANALYZE_PATH: _post(
             "analyzeComment",
             "Score a comment, as Perspective did.",
@@ -52,13 +53,8 @@ def describe(scoring: Scoring, needs_key: bool) -> Schema:
             "Accept a suggested score, and store nothing.",
             *(form.__name__ for form in METHODS[messages.SUGGEST_PATH]),
         ),
-        "/health": {
-            "get": _operation("health", "Answer once the model is warm.", _json("Health"))
-            | {"security": []}
-        },
-        "/metrics": {
-            "get": _operation("metrics", "Give Prometheus's metrics.", {"text/plain": {}})
-        },
+        "/health": _path("get", "health", warm, _json("Health"), security=[]),
+        "/metrics": _path("get", "metrics", "Give Prometheus's metrics.", {"text/plain": {}}),
     }
     return {
         "openapi": "3.1.0",
@@ -96,14 +92,9 @@ def _answers(scoring: Scoring) -> dict[str, Schema]:
         "description": "`score` is `bias` plus the shares, and positive shares speak for "
         "`towards`. `start` and `end` count Unicode code points, with `end` excluded."
     }
-    result = _object(
-        **{
-            "label": _LABEL,
-            "probability": _PROBABILITY,
-            **dict.fromkeys(("type", "target", "language"), _or_null(_STRING)),
-            **dict.fromkeys(scoring.attributes, _or_null(_PROBABILITY)),
-        }
-    )
+    fields = {"label": _LABEL, "probability": _PROBABILITY}
+    fields |= dict.fromkeys(("type", "target", "language"), _or_null(_STRING))
+    result = _object(**fields | dict.fromkeys(scoring.attributes, _or_null(_PROBABILITY)))
     result["properties"] |= {"explanation": _or_null(explanation), "masked": _STRING}
     error = _object(code=_INTEGER, message=_STRING, status=_STRING)
     error["properties"]["details"] = _list({"type": "object"})
@@ -126,16 +117,16 @@ def _answers(scoring: Scoring) -> dict[str, Schema]:
 
 def _post(name: str, summary: str, request: str, response: str) -> Schema:
     body = {"required": True, "content": _json(request)}
-    return {"post": _operation(name, summary, _json(response)) | {"requestBody": body}}
+    return _path("post", name, summary, _json(response), requestBody=body)
 
 
-def _operation(name: str, summary: str, content: Schema) -> Schema:
+def _path(method: str, name: str, summary: str, content: Schema, **more: Any) -> Schema:
     errors = {
         code: {"description": meaning, "content": _json("Error")}
         for code, meaning in _ERRORS.items()
     }
     responses = {"200": {"description": "The answer.", "content": content}, **errors}
-    return {"operationId": name, "summary": summary, "responses": responses}
+    return {method: {"operationId": name, "summary": summary, "responses": responses, **more}}
 
 
 def _json(name: str) -> Schema:

@@ -53,7 +53,7 @@ def serve(factory: AppFactory, listener: socket.socket, workers: int) -> None:
             config = _config(partial(_start_worker, factory, Path(folder)), workers)
             Multiprocess(config, sockets=[listener]).run()
         return
-    # Nothing is in hand yet, and an exception raised inside the compiler can get lost.
+    # Exit at once: no request is open yet, and an exception raised while compiling can get lost.
     _on_stop_signals(lambda *_: os._exit(0))
     app = factory(None)
     server = uvicorn.Server(_config(lambda: app, workers))

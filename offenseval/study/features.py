@@ -69,7 +69,7 @@ class TrainingFeatures:
         self.groups, self.task = groups, task
         self.design = Design.build(groups, texts)
         self.supervision = posts.drop(columns=["id", "text"])
-        if "label" in posts:  # each fit then gets references to a few strings
+        if "label" in posts:  # as a category, the labels are quicker to copy for each fit
             self.supervision["label"] = self.supervision["label"].astype("category")
 
     def blocks(self, texts: Iterable[str], groups: Iterable[str] | None = None) -> Design:

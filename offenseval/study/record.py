@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from offenseval.data.sources import PostSet
 from offenseval.report.diagnostics import prediction_plots
 from offenseval.report.folder import write_report
-from offenseval.report.mistakes import by_class, by_omission, find_mistakes, with_shares
+from offenseval.report.mistakes import Span, by_class, by_omission, find_mistakes, with_shares
 from offenseval.study.features import TrainingFeatures
 from offenseval.study.groups import Groups
 from offenseval.study.holdout import GroupFits, Outcome
@@ -71,7 +71,7 @@ def diagnose(
 
     classes, margins = outcome.fits[0].classes, by_class(outcome.scores).max(axis=1)
     mistakes = find_mistakes(posts, outcome.predicted, confidence=margins)
-    surest, shares = mistakes.head(MOST_EXPLAINED), {}
+    surest, shares = mistakes.head(MOST_EXPLAINED), dict[int, list[Span]]()
     # In cross-validation, each mistake is explained by the fit that made it.
     for number, fit in enumerate(outcome.fits):
         own = surest[outcome.fold[surest.index] == number]

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 SPAN = (0.25, 0.60)
 STEP = 0.01
-CHAIN = 18  # fits in a row, of which each but the first starts from the one before
+CHAIN = 18  # fits in a chain, in which each starts from the one before
 # Task C's likeliest class has at least a third of the confidence, so its bound lies higher.
 SPAN_C = (0.35, 0.70)
 SEARCH_LOW = (0.20, 0.25, 0.30, 0.35, 0.40)

@@ -27,7 +27,7 @@ Sums: TypeAlias = dict[str, Floats]  # for each group, or each kind of counts
 FITTING_POSTS = 400_000  # groups learn their columns from an even sample of at most so many
 WORDS_AT_ONCE = 100_000
 # Sums are taken over fixed runs of chunks, so they are the same on any number of cores. Each run
-# has totals of its own, as long as the vocabulary, and is worth them only if it is long.
+# needs its own totals, as long as the vocabulary, so a run has at least RUN_POSTS posts.
 MAX_RUNS = 16
 RUN_POSTS = 100_000
 

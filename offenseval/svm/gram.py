@@ -11,7 +11,7 @@ from offenseval.svm.extraction import FeatureChunk
 from offenseval_features.workers import distribute
 
 ROWS_AT_ONCE = 4_096
-# Sums of float32 products are a little off, and this much on the diagonal keeps them definite.
+# Sums of float32 products are a little off, so this share is added to the diagonal.
 JITTER = 1e-6
 EXACT_ROWS = 100_000  # with more rows, the matrix is estimated from a sample
 ROWS_A_COLUMN = 60  # in the sample; each step of conjugate gradients then gains a factor of five

@@ -6,7 +6,6 @@ because the base got them wrong or scored them high, show nothing about all othe
 get local corrections (see `corrections`).
 """
 
-import json
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -20,7 +19,7 @@ from offenseval.model.derived import Derived
 from offenseval.model.head import Condition, Head
 from offenseval.model.scorer import Floats, Indices
 from offenseval.model.scoring import Model
-from offenseval.model.stored import Contents, take_apart
+from offenseval.model.stored import Contents, as_arrays
 from offenseval.model.unfolded import Unfolded
 from offenseval.svm.design import fitting_sample
 from offenseval.training.corrections import Corrector
@@ -43,7 +42,7 @@ FEWEST_CLEAR, CLEAR_LEAD = 5, 2.0  # posts, and the log-odds by which their clas
 # With a larger share of mistakes, some may have been added to the sample. The new model must then
 # clearly beat the base at its best threshold, as it does where the labels mean something else.
 FEW_MISTAKES, CLEAR_GAIN = 0.15, 0.05
-CHANCE_GAIN = 0.5  # over the root of the rarest class's size: what luck alone may give
+CHANCE_GAIN = 0.5  # divided by the root of the rarest class's size, what luck alone may gain
 
 
 class BaseScores(FeatureGroup):
@@ -68,10 +67,7 @@ class BaseScores(FeatureGroup):
     def _export(self) -> Arrays:
         """Return the model's arrays, from which the cache of features makes its key."""
         model = self.model
-        header, arrays = take_apart(
-            Contents(model.tokeniser, model.scorers, model.heads, model.allow)
-        )
-        return arrays | {"header": np.array(json.dumps(header))}
+        return as_arrays(Contents(model.tokeniser, model.scorers, model.heads, model.allow))
 
 
 def with_new_words(base: Model, posts: list[str]) -> Model:
@@ -206,7 +202,7 @@ def _rescaled(base: Model, refitted: Model) -> Model:
 
 
 def built_on(base: Model, own: Model) -> Model:
-    """Return a model with new heads, which use the base's score. Its own stay, hidden."""
+    """Return a model with new heads that use the base's score. The base's heads are hidden."""
     main, width = base.heads[0], max(head.columns.stop for head in base.heads)
     coef, others = _base_and_own(own, width)
     derived = Derived(coef, np.zeros(coef.shape[1]), width - main.start, main.start)

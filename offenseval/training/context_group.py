@@ -69,10 +69,7 @@ class ContextStates(FeatureGroup):
     def _export(self) -> Arrays:
         model = self.model_
         heads = tuple(replace(head, card={}) for head in model.heads)
-        header, arrays = stored.take_apart(
-            stored.Contents(model.tokeniser, model.scorers, heads, ())
-        )
-        return arrays | {"header": np.array(json.dumps(header))}
+        return stored.as_arrays(stored.Contents(model.tokeniser, model.scorers, heads, ()))
 
     def _restore(self, arrays: Arrays) -> None:
         self._adopt(Model(*stored.assemble(json.loads(str(arrays["header"])), dict(arrays))))

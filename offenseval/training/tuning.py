@@ -17,9 +17,9 @@ MAX_C_STEPS = 4
 TOLERANCE = 3e-3  # of the fits that only compare settings
 LOSS_WEIGHT = 0.5  # macro-F1 moves by chance between close settings, and log loss steadies it
 TUNING_POSTS = 200_000  # with more posts, a sample of this size chooses the settings
-WEAK_POSTS = 1_000_000  # the same for untrusted rows, whose number bears on the best settings
+WEAK_POSTS = 1_000_000  # the same for untrusted rows; larger, as the best C depends on their number
 FEWEST_OF_A_CLASS = 50  # in that sample
-AMPLE_POSTS = 100_000  # a fifth of so many is enough to score and calibrate on
+AMPLE_POSTS = 100_000  # with so many, one fold in five is enough to score and calibrate on
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def tune(
 ) -> Validation:
     """Raise or lower C while that helps, then try balanced classes. Given settings are kept."""
     usable = np.unique(folds[folds >= 0]).tolist()
-    # A fold may leave a single class to learn from. The others alone would give a false score.
+    # If any fold leaves a single class to learn from, use none: the rest would give a false score.
     if any(len(np.unique(fitter.codes[(folds != fold) & (weights > 0)])) < 2 for fold in usable):
         usable = []
     held_out = [np.flatnonzero((folds == fold) & scored) for fold in usable]

@@ -49,10 +49,8 @@ class Comments:
         self._scoring, self._scheduler, self._metrics = scoring, scheduler, metrics
         self._fields = {name.upper(): name for name in scoring.attributes}
         for theirs, ours in NAMES.items():
-            if found := [
-                self._fields[name.upper()] for name in ours if name.upper() in self._fields
-            ]:
-                self._fields.setdefault(theirs, found[0])
+            for name in filter(self._fields.__contains__, map(str.upper, ours)):
+                self._fields.setdefault(theirs, self._fields[name])
         # With more labels, `probability` is that of the label given, and says nothing of harm.
         if scoring.model.positive is not None:
             self._fields["TOXICITY"] = "probability"
