@@ -8,7 +8,6 @@ import click
 
 from offenseval.data.escape import printable
 from offenseval.data.formats.text import encode
-from offenseval.data.output import as_chunks
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,6 +15,8 @@ if TYPE_CHECKING:
 
 def show(frame: "pd.DataFrame", form: str = "table", title: str = "", caption: str = "") -> None:
     """Print a frame's columns. Only a table has the title above it and the caption below."""
+    from offenseval.data.output import as_chunks  # it loads numpy, which `--help` should not
+
     if form == "table":
         _table(frame, title, caption)
     else:

@@ -41,14 +41,13 @@ def train_and_label(
     posts, development = training.posts, None
     if threshold is None and "average" in posts and ("label" not in posts or filter):
         development = options.development(task, training)
-    made = options.make_groups(final, training)
     if development is None:
         rule = describe_labelling(posts, task, threshold, filter)
         posts, plan = discretise(posts, task, threshold, filter), FitPlan()
-        features = TrainingFeatures(made, posts, task, [test])
+        features = TrainingFeatures(options.make_groups(final, training), posts, task, [test])
     else:
-        plans = plan_choice(posts, task, swept, filter)
-        features = TrainingFeatures(made, posts, task, [test, development.posts])
+        plans, scored = plan_choice(posts, task, swept, filter), [test, development.posts]
+        features = TrainingFeatures(options.make_groups(final, training), posts, task, scored)
         plan = replace(best_plan(features, plans, development), groups=final)
         rule = describe_labelling(posts, task, plan.threshold, filter)
     logger.info(f"Fitting {', '.join(final)}.")
