@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from offenseval.data.formats.text import Columns
     from offenseval.data.incoming import Incoming
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("offenseval.predict")
 
 _PIPE = Path("-")
 
@@ -32,22 +32,15 @@ def run(
     text_column: str | None = None,
     encoding: str | None = None,
     keep: Sequence[str] = (),
-    model: Path | str | None = None,
-    task: str | None = None,
-    threshold: float | None = None,
-    allow: Sequence[Path | str] = (),
-    deny: Sequence[Path | str] = (),
-    explain: bool = False,
-    head: str | None = None,
-    probabilities: bool = False,
-    attributes: bool = False,
-    mask: bool = False,
-    fast: bool = False,
-    language: str | None = None,
+    **choice: Any,
 ) -> "pd.DataFrame":
-    """Return a row for each of `texts`, or for each post of the file `input`, in order."""
+    """Return a row for each of `texts`, or for each post of the file `input`, in order.
+
+    `choice` takes the command's other options, such as `model`, `task`, `threshold` and `explain`.
+    """
     import pandas as pd
 
+    from offenseval.data.formats.encoding import using_encoding
     from offenseval.data.incoming import from_file, from_texts
     from offenseval.model.bulk import Predictor
     from offenseval_features.text.posts import as_texts
@@ -55,18 +48,15 @@ def run(
     if texts is not None and input is None:
         chunks: Iterable[Incoming] = [from_texts(as_texts(texts), keep)]
     elif texts is None and input is not None:
-        chunks = from_file(input, text_column, keep, encoding)
+        chunks = from_file(input, text_column, keep)
     else:
         raise InputError("Give either texts or an input file.")
-    reported = explain, head, probabilities, attributes, mask
-    predictor = Predictor.choose(model, task, threshold, allow, deny, *reported, fast, language)
-    frames = (
-        pd.DataFrame(
+    with using_encoding(encoding):
+        frames = [
             {name: v if isinstance(v, list) else v.to_pandas() for name, v in rows.items()}
-        )
-        for _, rows in predictor.stream(chunks)
-    )
-    return pd.concat(frames, ignore_index=True)
+            for _, rows in Predictor.choose(**choice).stream(chunks)
+        ]
+    return pd.concat(map(pd.DataFrame, frames), ignore_index=True)
 
 
 @command(
@@ -140,7 +130,7 @@ def main(
             "Separate the columns of --keep with commas."
         )
     if not texts and source is None and (text_column or set(names) - {"id", "text"}):
-        source = _PIPE  # columns make it a table
+        source = _PIPE  # naming a column means that the pipe holds a table
     if output:
         form = form_of(output, form)
         inputs = [source or (None if texts else _PIPE), choice["model"]]
@@ -171,7 +161,7 @@ def _incoming(
     if not texts:
         if sys.stdin.isatty():
             logger.info("Type a post a line, and end with Ctrl-D. See --help for other input.")
-        return from_lines(cast(io.BufferedIOBase, sys.stdin.buffer), keep)
+        return from_lines(cast(io.BufferedReader, sys.stdin.buffer), keep)
     if len(texts[0]) < 200 and ending(texts[0]) and os.access(texts[0], os.F_OK):
         logger.info(f"Scoring the text {texts[0]!r}. For the posts in that file, use --input.")
     # Python holds the bytes that a locale cannot decode as lone surrogates.

@@ -3,10 +3,11 @@
 import io
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from offenseval.data import columns
 from offenseval.data.formats import stream as streams
@@ -32,46 +33,36 @@ def from_texts(texts: list[str], keep: Sequence[str] = (), first: int = 1) -> In
     return Incoming(ids, texts, dict.fromkeys(names, texts))
 
 
-def from_lines(stream: io.BufferedIOBase, keep: Sequence[str] = ()) -> Iterator[Incoming]:
+def from_lines(stream: io.BufferedReader, keep: Sequence[str] = ()) -> Iterator[Incoming]:
     """Yield a post for each line, as soon as it arrives. There is always a chunk, if empty."""
-    source, empty = streams.STANDARD_INPUT, True
-    for block in streams.blocks(cast(io.BufferedReader, stream), source, live=True):
-        chunk = _from_block(block, source, keep)
-        if empty:
-            refuse_other_formats(block.data, source)
-        if empty and _is_header(chunk.texts[0]):
-            logger.info(
-                "Each line of standard input is a post, and the first looks like a header. "
-                "To read a table, use --input FILE or --text-column."
-            )
-        empty = False
-        yield chunk
-    if empty:
-        yield from_texts([], keep)
+    source = streams.name_of("-")
+    blocks = streams.blocks(stream, source, live=True)
+    first = next(blocks, streams.Block(b"", 1))
+    refuse_other_formats(first.data, source)
+    if _is_header(first.data[:1000].decode(errors="replace").partition("\n")[0]):
+        logger.info(
+            "Each line of standard input is a post, and the first looks like a header. "
+            "To read a table, use --input FILE or --text-column."
+        )
+    yield from (_from_block(block, source, keep) for block in chain([first], blocks))
 
 
 def _from_block(block: streams.Block, source: str, keep: Sequence[str]) -> Incoming:
     lines = streams.split_lines(block, source)
-    if len(block.data) > MAX_POST_LENGTH:
-        for number, line in enumerate(lines, block.line):
-            if len(line) > MAX_POST_LENGTH:
-                raise long_post(streams.place(source, number), len(line))
+    refuse_long_posts(lines, range(block.line, block.line + len(lines)), source)
     return from_texts(lines, keep, block.line)
 
 
 def from_file(
-    path: Path | str,
-    text_column: str | None = None,
-    keep: Sequence[str] = (),
-    encoding: str | None = None,
+    path: Path | str, text_column: str | None = None, keep: Sequence[str] = ()
 ) -> Iterator[Incoming]:
     """Yield the posts of any file (`-` is standard input), with the columns that `keep` names."""
     file = Path(path)
-    # Arrow's arrays repay its import only on a large file. A pipe cannot be opened twice.
-    if not text_column and file.is_file() and (_is_small(file) or not _has_tables()):
+    # Only a large file is worth importing Arrow for. A pipe cannot be opened twice.
+    plain = file.is_file() and (file.stat().st_size <= streams.BLOCK_BYTES or not _has_tables())
+    if plain and not text_column:
         with streams.unpacked(file) as (stream, kind):
-            names = [name for name in keep if name != "text"]
-            layout = find_layout(stream, str(path), kind, names, encoding=encoding)
+            layout = find_layout(stream, str(path), kind, [name for name in keep if name != "text"])
             if layout.form == "lines":
                 yield from (_from_block(block, str(path), keep) for block in layout.blocks)
                 return
@@ -79,10 +70,7 @@ def from_file(
 
     from offenseval.data.posts import iter_posts
 
-    chunks = iter_posts(
-        path, text_column=text_column, labels="ignored", keep=keep, encoding=encoding
-    )
-    for posts in chunks:
+    for posts in iter_posts(path, text_column=text_column, labels="ignored", keep=keep):
         arrays = {str(name): pa.array(column) for name, column in posts.items()}
         ids, texts = arrays.pop("id"), arrays["text"]
         if "text" not in keep:
@@ -90,16 +78,14 @@ def from_file(
         yield Incoming(ids, texts, arrays)
 
 
-def long_post(where: str, length: int) -> InputError:
-    """Return the refusal of a post past the limit."""
-    return InputError(
-        f"{where}: the post has {length:,} characters, and the limit is {MAX_POST_LENGTH:,}. "
-        "Split it."
-    )
-
-
-def _is_small(file: Path) -> bool:
-    return file.stat().st_size <= streams.BLOCK_BYTES
+def refuse_long_posts(texts: Iterable[str], lines: Iterable[int], source: str) -> None:
+    """Refuse the first post that is past the limit, naming its line."""
+    for text, line in zip(texts, lines, strict=True):
+        if len(text) > MAX_POST_LENGTH:
+            raise InputError(
+                f"{streams.place(source, line)}: the post has {len(text):,} characters, and the "
+                f"limit is {MAX_POST_LENGTH:,}. Split it."
+            )
 
 
 def _has_tables() -> bool:
@@ -110,5 +96,5 @@ def _has_tables() -> bool:
 
 
 def _is_header(line: str) -> bool:
-    keys = [columns.key(cell) for cell in re.split("[,;\t]", line[:1000])]
+    keys = [columns.key(cell) for cell in re.split("[,;\t]", line)]
     return sum(key in columns.USUAL for key in keys) > 1 or line.startswith('{"')

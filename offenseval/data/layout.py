@@ -41,9 +41,8 @@ def find_layout(
     kind: str,
     names: Sequence[str] = (),
     headless: Sequence[str] = (),
-    encoding: str | None = None,
 ) -> Layout:
-    """Return the layout of a file whose name ends in `kind`. See `iter_table` for the rest."""
+    """Return the layout of a file whose name ends in `kind`. See `iter_chunks` for the rest."""
     start = stream.peek(4096)
     if start.startswith(b"PAR1") and (kind == "parquet" or b"\0" in start):
         return Layout("parquet")
@@ -51,12 +50,12 @@ def find_layout(
         return Layout("xlsx")
     refuse_other_formats(start, source)
     if start and kind in ("parquet", "xlsx"):
-        raise InputError(f"{source} is not {kind}, as its name says. Give it its format's ending.")
+        raise InputError(f"{source} is not {kind}, despite its name. Correct its ending.")
     if script := _TWITTER_ARCHIVE.match(start):
         stream.read(script.end())
         kind = "json"
     limit = MAX_JSON_BYTES if kind == "json" else MAX_ROW_BYTES  # a list of JSON is often one line
-    rest = blocks(stream, source, limit=limit, encoding=encoding)
+    rest = blocks(stream, source, limit=limit)
     first = next(rest, None)
     if first is None:
         return Layout("empty")
@@ -65,14 +64,15 @@ def find_layout(
         raise InputError(f"{source} is HTML or XML. Open it in a spreadsheet, and save it as CSV.")
     records = b"".join(first.data[:200].split()).startswith((b'{"', b'[{"'))
     if kind in _JSON or (records and kind not in _DELIMITED):
-        return Layout(
-            ("json" if kind == "json" else "jsonl") if first.data.strip() else "empty", whole
-        )
+        form: Literal["json", "jsonl"] = "json" if kind == "json" else "jsonl"
+        return Layout(form if first.data.strip() else "empty", whole)
     asked = frozenset(map(columns.key, names))
     dialect = sniff(first.data, kind, columns.USUAL | asked, headless)
     if kind in _DELIMITED or (dialect and _is_table(dialect, asked, headless)):
         return Layout("delimited" if dialect else "empty", whole, dialect)
-    if kind not in ("", "txt") and _type_of(kind) not in ("text/plain", "text/markdown"):
+    # A new MimeTypes has only Python's own list of types, so the result is the same on any system.
+    media = kind not in ("", "txt") and mimetypes.MimeTypes().types_map[True].get(f".{kind}")
+    if media and media not in ("text/plain", "text/markdown"):
         raise InputError(
             f"{source} holds no table of posts. Save it as CSV, JSON, Parquet or xlsx or, if each "
             "line is a post, end its name in .txt."
@@ -85,11 +85,6 @@ def refuse_other_formats(start: bytes, source: str) -> None:
     for magic, what in _NO_TABLES.items():
         if re.match(magic, start):
             raise InputError(f"{source} is {what}.")
-
-
-def _type_of(kind: str) -> str:
-    # A new MimeTypes has Python's own list alone, whatever the system adds to the shared one.
-    return mimetypes.MimeTypes().types_map[True].get(f".{kind}", "text/plain")
 
 
 def _is_table(dialect: Dialect, asked: frozenset[str], headless: Sequence[str]) -> bool:

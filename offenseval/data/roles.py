@@ -1,20 +1,20 @@
-"""Choose the columns of posts and of ids, by their names and by what their first rows hold."""
+"""Choose the columns of posts, ids and labels, by their names and their first rows."""
 
 import logging
 import re
-from collections.abc import Mapping
 from typing import Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from offenseval.data import columns
+from offenseval.data.tasks import TASKS, Task
 from offenseval_features.exceptions import InputError
 
 logger = logging.getLogger(__name__)
 
 Need = Literal["required", "optional", "ignored"]
-Cells = Mapping[str, pa.ChunkedArray]  # the first rows of each column
+Roles = dict[str, str]  # the file's column for each of `id`, `text`, `label` and so on
 
 _ROWS_CHECKED = 200
 _NO_POSTS = {
@@ -24,18 +24,18 @@ _NO_POSTS = {
 }
 
 
-def identify(cells: Cells, source: str, text_column: str | None, texts: Need) -> dict[str, str]:
-    """Return the columns that serve as `id` and `text`, where the file has them."""
-    roles = {}
-    others = [name for name in cells if columns.key(name) != columns.key(text_column or "")]
-    if (column := _ids(cells, others, source)) is not None:
+def find_posts(start: pa.Table, source: str, text_column: str | None, texts: Need) -> Roles:
+    """Return the columns that serve as `id` and `text`, where a file's first rows have them."""
+    roles, names = {}, start.column_names
+    others = [name for name in names if columns.key(name) != columns.key(text_column or "")]
+    if (column := _ids(start, others, source)) is not None:
         roles["id"] = column
     if text_column:
-        roles["text"] = columns.require(cells, text_column, source)
-    elif texts != "ignored" and (column := _texts(cells, source, texts == "required")):
+        roles["text"] = columns.require(names, text_column, source)
+    elif texts != "ignored" and (column := _texts(start, source, texts == "required")):
         roles["text"] = column
     elif texts == "required":
-        keys = [columns.key(name) for name in cells if name != roles.get("id")]
+        keys = [columns.key(name) for name in names if name != roles.get("id")]
         if keys and all(key.startswith(columns.AVERAGE + columns.STD) for key in keys):
             raise InputError(
                 f"{source} has ids and confidences but no text, as SOLID's public release does. "
@@ -43,31 +43,70 @@ def identify(cells: Cells, source: str, text_column: str | None, texts: Need) ->
                 "authors for it, or add a column called text."
             )
         raise InputError(
-            f"{source}: found no column of posts. {columns.listing(list(cells))} Name one with "
+            f"{source}: found no column of posts. {columns.listing(names)} Name one with "
             "--text-column (in nested JSON, as data.text), or add a header line if there is none."
         )
     return roles
 
 
-def _ids(cells: Cells, names: list[str], source: str) -> str | None:
-    """Return the column of ids that best tells rows apart: in a file of comments, posts repeat."""
+def find_labels(
+    names: list[str], source: str, task: Task | None, column: str | None, need: Need, taken: Roles
+) -> Roles:
+    """Return the columns of labels and confidences, among those that are not `taken`."""
+    if column:
+        return {"label": columns.require(names, column, source)}
+    free = [name for name in names if name not in taken.values()]
+    level = task or TASKS["A"]
+    # `predict` calls the labels of tasks B and C `type` and `target`.
+    cascade = {"B": ["type"], "C": ["target"]}.get(level.name, [])
+    cascade = cascade if {"label", "type", "target"} <= set(free) else []
+    usual = [level.column, *cascade, *columns.LABEL] if task else [*columns.LABEL, level.column]
+    wanted = {"label": usual}
+    for role, stems in (("average", columns.AVERAGE), ("std", columns.STD)):
+        if level.positive:
+            wanted[role] = [stem + end for end in (level.name, "") for stem in stems]
+        else:
+            wanted |= {f"{role}_{name}": [stem + name for stem in stems] for name in level.labels}
+    found = {role: columns.find(free, options, source) for role, options in wanted.items()}
+    roles = {role: name for role, name in found.items() if name is not None}
+    if not all(role in roles for role in wanted if role.startswith("average")):
+        roles = {role: name for role, name in roles.items() if role == "label"}
+    plain = columns.key(roles.get("label", "label")).startswith(("label", "gold", "subtask"))
+    if not plain and len(free) > len(roles):
+        logger.info(f"{source}: taking the labels from column {roles['label']!r}.")
+    if "label" in roles and columns.key(roles.get("average", "")) == "confidence":
+        return {"label": roles["label"]}  # that is the labeller's certainty, not a score
+    if roles or need == "optional":
+        return roles
+    if len(free) == 1 and columns.key(free[0]) not in columns.AVERAGE + columns.STD:
+        logger.info(f"{source}: taking the labels from column {free[0]!r}.")
+        return {"label": free[0]}
+    raise InputError(
+        f"{source}: found no column of labels or confidences"
+        f"{f' for task {task.name}' if task else ''}. {columns.listing(names)} "
+        "Name the labels with --label-column."
+    )
+
+
+def _ids(start: pa.Table, names: list[str], source: str) -> str | None:
+    """Return the column of ids that repeats least: `post_id` repeats in a file of comments."""
     found = columns.matching(names, columns.ID)
     if len(found) > 1:
-        distinct = {name: pc.count_distinct(cells[name]).as_py() for name in found}
+        distinct = {name: pc.count_distinct(start[name]).as_py() for name in found}
         found = [name for name in found if distinct[name] == max(distinct.values())]
     return columns.find(found, columns.ID, source)
 
 
-def _texts(cells: Cells, source: str, required: bool) -> str | None:
+def _texts(start: pa.Table, source: str, required: bool) -> str | None:
     """Return the column with a usual name for posts, passing over those that hold other things."""
-    named = columns.matching(cells, columns.TEXT)
-    filled = {name: cells[name].filter(pc.not_equal(cells[name], "")) for name in named}
-    other = {name: _other_content(name, filled[name], len(cells)) for name in named}
+    named = columns.matching(start.column_names, columns.TEXT)
+    filled = {name: start[name].filter(pc.not_equal(start[name], "")) for name in named}
+    other = {name: _other_content(name, filled[name], start.num_columns) for name in named}
     fit = [name for name in named if not other[name]]
     if named and not fit and required:
         raise InputError(
             f"{source}: column {named[0]!r} holds {other[named[0]]}, and no posts. "
-            f"{columns.listing(list(cells))} Name the posts with --text-column."
+            f"{columns.listing(start.column_names)} Name the posts with --text-column."
         )
     # A column called `comment` that is mostly blank holds remarks on the posts beside it.
     most = max((len(filled[name]) for name in fit), default=0)

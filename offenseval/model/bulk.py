@@ -37,7 +37,7 @@ class Predictor:
     Parameters
     ----------
     router : its main head gives the columns `label` and `probability`.
-    english : whether to say so if the first posts are not English, as none of them is routed.
+    english : whether every post is read as English, so that other languages get a note.
     other_heads : whether to give columns for the other heads too, apart from attributes.
     explain : whether to give each word's share of the main head's score.
     probabilities : whether to give a column for each class's probability.
@@ -61,13 +61,10 @@ class Predictor:
         threshold: float | None = None,
         allow: Sequence[Path | str] = (),
         deny: Sequence[Path | str] = (),
-        explain: bool = False,
         head: str | None = None,
-        probabilities: bool = False,
-        attributes: bool = False,
-        mask: bool = False,
         fast: bool = False,
         language: str | None = None,
+        **reported: bool,
     ) -> "Predictor":
         """Load a stored model, or the shipped ones. `allow` and `deny` are files of word lists."""
         router = adjust(Router.of(model, language, task, head, fast), threshold, allow, deny)
@@ -75,7 +72,7 @@ class Predictor:
         main, *others = router.model.reported
         # A model that was saved for a later head, such as `type`, is still for that head alone.
         whole = not (task or head) and all(other.start > main.start for other in others)
-        return cls(router, english, whole, explain, probabilities, attributes, mask)
+        return cls(router, english, whole, **reported)
 
     def _columns(self, texts: list[str]) -> tuple[Routed, dict[str, NDArray[Any]]]:
         """Return the main head's label and probability, then the other heads', from one reading."""
@@ -149,7 +146,7 @@ class Predictor:
     def _scored(
         self, chunks: Iterator[Incoming], live: bool
     ) -> Iterator[tuple[Incoming, tuple[dict[str, Any], int]]]:
-        # Explanations hold the interpreter's lock, and groups that do not fold use all cores.
+        # Threads cannot speed up explanations, and groups that do not fold use all cores already.
         alone = live or (
             not on_cluster()
             and (self.explain or any(scorer.parallel for scorer in self.router.model.scorers))
@@ -182,7 +179,7 @@ def adjust(
 
 
 def note_language(texts: Sequence[str]) -> None:
-    """Say so if these posts, which the English model is to read, are no fit for it."""
+    """Add a note if these posts, which the English model reads, do not look like English."""
     if mostly_foreign(texts):
         logger.info(
             "Much of the input does not look like English, and is read as English all the same. "

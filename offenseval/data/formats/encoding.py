@@ -30,10 +30,9 @@ def using_encoding(encoding: str | None) -> Iterator[None]:
         _named.reset(token)
 
 
-def to_utf8(pieces: Iterable[bytes], source: str, encoding: str | None) -> Iterator[bytes]:
+def to_utf8(pieces: Iterable[bytes], source: str) -> Iterator[bytes]:
     """Yield a file's pieces as UTF-8. Bytes that are in doubt raise `UnicodeDecodeError`."""
-    named = _codec(encoding) if encoding else _named.get()
-    decoder, settled = None, False
+    named, decoder, settled = _named.get(), None, False
     for number, piece in enumerate(pieces):
         wide = not number and bool(_starts_wide(piece))
         if not settled and (wide or not piece.isascii() or (named and b"\x1b" in piece)):

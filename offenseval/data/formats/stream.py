@@ -23,7 +23,6 @@ from offenseval_features.exceptions import InputError
 BLOCK_BYTES = 1 << 20
 MAX_ROW_BYTES = 16_000_000
 MAX_JSON_BYTES = 500_000_000  # one JSON value is parsed whole; JSON Lines has no limit
-STANDARD_INPUT = "standard input"  # its name in messages; its path is -
 COMPRESSED = r"\.(gz|bz2|xz|zstd?)$"
 _DECOMPRESSORS: dict[bytes, Any] = {
     rb"\x1f\x8b": gzip.open,
@@ -53,7 +52,7 @@ def place(source: object, number: int) -> str:
 
 def name_of(path: Path | str) -> str:
     """Name a file for a message."""
-    return STANDARD_INPUT if str(path) == "-" else str(path)
+    return "standard input" if str(path) == "-" else str(path)
 
 
 @contextmanager
@@ -76,7 +75,7 @@ def unpacked(path: Path) -> Iterator[tuple[io.BufferedReader, str]]:
                     stream = stack.enter_context(io.BufferedReader(decompress(stream)))
             yield stream, kind
     except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-        if isinstance(error, OSError) and error.errno:  # the system's, and no decompressor's
+        if isinstance(error, OSError) and error.errno:  # from the system, not a decompressor
             raise
         raise InputError(
             f"{path} is damaged or cut short ({error}). Unpack it yourself, or get it again."
@@ -94,16 +93,12 @@ def _only_member(archive: zipfile.ZipFile, path: Path) -> zipfile.ZipInfo:
 
 
 def blocks(
-    stream: io.BufferedReader,
-    source: str,
-    live: bool = False,
-    limit: int = MAX_ROW_BYTES,
-    encoding: str | None = None,
+    stream: io.BufferedReader, source: str, live: bool = False, limit: int = MAX_ROW_BYTES
 ) -> Iterator[Block]:
     """Yield a stream's lines in blocks. If `live`, yield whatever has arrived, without waiting."""
     line, rest, mac = 1, bytearray(), None
     try:
-        for piece in to_utf8(_pieces(stream, live), source, encoding):
+        for piece in to_utf8(_pieces(stream, live), source):
             if mac is None:  # old Mac files end their lines in a carriage return alone
                 piece = piece.removeprefix(codecs.BOM_UTF8)
                 mac = bool(re.match(rb"[^\r\n]*\r[^\r\n]|[^\r\n]*\r\r[^\n]", piece))
@@ -139,7 +134,7 @@ def count(data: bytes, character: str) -> int:
 
 
 def too_long(source: str, line: int, limit: int = MAX_ROW_BYTES) -> InputError:
-    """Return the refusal of a row that never ends."""
+    """Return the error for a row that is too long."""
     return InputError(
         f"{source}, line {line}: the row passes the limit of {limit:,} bytes. Check that "
         "the file has a post a row, and that every quote is closed."
