@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from offenseval_features.exceptions import InputError
 
@@ -27,6 +28,7 @@ WRAPPERS = frozenset((*TEXT, "data", "snippet", "toplevelcomment"))
 KEPT = "input_"  # goes before the name of a kept column where that name is taken
 
 
+@lru_cache(1024)
 def key(name: str) -> str:
     """Return a column's name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", name.casefold()) or name

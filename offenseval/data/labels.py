@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -44,8 +45,9 @@ class Spellings:
 
     def unify(self, cells: "pd.Series[str]") -> "pd.Series[str]":
         """Return the label of each cell, and "" where there is none."""
-        codes, found = pd.factorize(cells)
-        self._refuse_ratings(cells, found)
+        codes, found = cells.array.factorize()
+        if not any(cell.strip().isalpha() for cell in found):  # most labels are plainly words
+            self._refuse_ratings(cells, pd.Index(found))
         if len(found) > 100 * MAX_CLASSES:
             raise self._too_many(cells)
         spellings = [_tidy(cell) for cell in found]
@@ -55,8 +57,10 @@ class Spellings:
         if task_of([*filter(None, spellings), *self._known]):
             spellings = [label.upper() for label in spellings]
         if not self._task:
-            counts = pd.Series(np.bincount(codes)).groupby(np.array(spellings), sort=False).sum()
-            for label in filter(None, counts.sort_values(ascending=False, kind="stable").index):
+            counts: Counter[str] = Counter()
+            for label, count in zip(spellings, np.bincount(codes), strict=True):
+                counts[label] += count
+            for label in filter(None, dict(counts.most_common())):
                 self._known.setdefault(label_key(label), label)
         if len(self._known) > MAX_CLASSES:
             raise self._too_many(cells)
@@ -64,7 +68,7 @@ class Spellings:
             if label and self._task and label_key(label) not in self._known:
                 raise self._foreign(label, cells.index[codes == code][0], self._task)
         labels = pd.array([self._known.get(label_key(label), "") for label in spellings], "str")
-        return pd.Series(labels.take(codes), cells.index)
+        return pd.Series(labels.take(codes), cells.index, copy=False)
 
     def _refuse_ratings(self, cells: "pd.Series[str]", found: "pd.Index[str]") -> None:
         values = found[found.str.strip() != ""]

@@ -21,12 +21,15 @@ def read_parquet(stream: IO[bytes], source: str, asked: Names, used: Names) -> I
         # By default Arrow reads ahead by whole row groups, which may each be the whole file.
         file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
         size = _batch_size(file)
-        first = next(file.iter_batches(size, use_threads=False), file.schema_arrow.empty_table())
+        batches = file.iter_batches(size, use_threads=False)
+        first = next(batches, file.schema_arrow.empty_table())
         yield _chunk(first, 0, source, asked)
         needed = {name.strip().split(".")[0] for name in used or first.column_names}
         wanted = [name for name in first.column_names if name.strip().split(".")[0] in needed]
-        done = 0
-        for batch in file.iter_batches(size, columns=wanted, use_threads=False):
+        done = len(first)
+        if wanted != first.column_names and done < file.metadata.num_rows:
+            batches, done = file.iter_batches(size, columns=wanted, use_threads=False), 0
+        for batch in batches:
             if done + len(batch) > (start := max(done, len(first))):
                 yield _chunk(batch.slice(start - done), start, source, asked)
             done += len(batch)
