@@ -10,7 +10,7 @@ from offenseval_features.text.keys import Integers
 COMPILED_USES = 5_000  # of words. With so many, the tokeniser has already loaded numba
 
 
-def places_of(rows: Integers, words: int) -> Integers:
+def places_of(rows: Integers | list[int], words: int) -> Integers:
     """Return each word's place among `rows`, or -1."""
     places = np.full(words, -1, np.int32)
     places[rows] = np.arange(len(rows))

@@ -1,7 +1,7 @@
 """The `words` group: words and pairs of neighbouring words."""
 
 from collections.abc import Iterable
-from itertools import repeat
+from itertools import compress, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from scipy import sparse
 
 from offenseval_features.group import Arrays, Matrix
 from offenseval_features.groups.word_group import Folded, WordGroup, rarity
+from offenseval_features.groups.word_sums import places_of
 from offenseval_features.text.keys import Integers, build_index, find_all
 from offenseval_features.text.ngrams import pair_key
 from offenseval_features.text.tokeniser import Tokens
@@ -42,20 +43,19 @@ class WordNgrams(WordGroup):
 
     def _fit_words(self, tokens: Tokens) -> None:
         uses = tokens.counts()
-        usable = uses >= self.min_count
-        if self.repair:  # a folded model has a place for the lexicon's words alone
-            usable &= self.tokeniser_.lexicon.find(tokens.words) >= 0
-        words = sorted(tokens.words[word] for word in np.flatnonzero(usable).tolist())
-        self._numbers = dict(zip(words, range(len(words)), strict=True))
-        numbers = self._number(tokens.words)
-        word_uses = np.bincount(numbers + 1, uses, len(words) + 1)[1:]
+        found = np.flatnonzero(uses >= self.min_count).tolist()
+        found.sort(key=tokens.words.__getitem__)
+        if self.repair:  # a folded model has a place only for the lexicon's words
+            known = self.tokeniser_.lexicon.find([tokens.words[word] for word in found]) >= 0
+            found = list(compress(found, known.tolist()))
+        words = [tokens.words[word] for word in found]
 
-        left, right, _ = tokens.neighbours(numbers)
-        pairs, pair_uses = np.unique(left * len(words) + right, return_counts=True)
-        kept = np.argsort(-pair_uses, kind="stable")[: self.max_pairs]
-        kept = kept[pair_uses[kept] >= self.min_count]
+        left, right, _ = tokens.neighbours(places_of(found, len(tokens.words)))
+        pairs, pair_uses = np.unique(left.astype(np.int64) * len(words) + right, return_counts=True)
+        kept = np.flatnonzero(pair_uses >= self.min_count)
+        kept = kept[np.argsort(-pair_uses[kept], kind="stable")[: self.max_pairs]]
         pairs = np.column_stack(np.divmod(pairs[kept], max(1, len(words))))
-        self._set(words, pairs, rarity(np.append(word_uses, pair_uses[kept]), len(tokens)))
+        self._set(words, pairs, rarity(np.append(uses[found], pair_uses[kept]), len(tokens)))
 
     def _set(self, words: list[str], pairs: Integers, weights: NDArray[np.float32]) -> None:
         self.words_, self.pairs_, self.weights_ = words, pairs, weights
@@ -71,10 +71,14 @@ class WordNgrams(WordGroup):
         entries = (self.weights_[columns[rows]], columns[rows], np.arange(len(rows) + 1))
         return rows, sparse.csr_matrix(entries, shape=(len(rows), len(self.weights_)))
 
+    def usable_features(self, words: list[str]) -> tuple[Integers, Matrix]:
+        return self.word_features(words)  # fitting has already left out the unknown words
+
     def pair_features(self, tokens: Tokens) -> Matrix:
         left, right, posts = tokens.neighbours(self._number(tokens.words))
         pairs = find_all(self._index, pair_key(left, right))
-        columns, posts = pairs[pairs >= 0] + len(self.words_), posts[pairs >= 0]
+        known = np.flatnonzero(pairs >= 0)
+        columns, posts = pairs[known] + len(self.words_), posts[known]
         offsets = np.append(0, np.cumsum(np.bincount(posts, minlength=len(tokens))))
         entries = (self.weights_[columns] * self.shares(tokens)[posts], columns, offsets)
         return sparse.csr_matrix(entries, shape=(len(tokens), len(self.weights_)))
