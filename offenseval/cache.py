@@ -7,20 +7,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
-from uuid import uuid4
 
 import click
 
 from offenseval.cli import options
 from offenseval.cli.command import command
 from offenseval_features.exceptions import InputError
-from offenseval_features.storage import (
-    BOUNDED,
-    CHECKSUM_SUFFIX,
-    PARTIAL_PREFIX,
-    cache_root,
-    limit_bytes,
-)
+from offenseval_features.storage import BOUNDED, CHECKSUM_SUFFIX, cache_root, limit_bytes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,16 +70,12 @@ def _measure(folder: Path) -> tuple[int, int]:
 def _empty(folder: Path) -> int:
     """Remove what is in a section, and return its size. A link is removed and not followed."""
     size = _measure(folder)[1]
-    # Files go first: they need no room to be removed, and the disk may be full.
-    for entry in sorted(folder.glob("*"), key=Path.is_dir):
+    for entry in list(folder.glob("*")):
         with suppress(FileNotFoundError):
             if entry.is_symlink() or not entry.is_dir():
                 entry.unlink()
-                continue
-            if not entry.name.startswith(PARTIAL_PREFIX):
-                # Renamed first, so that Ctrl-C leaves no half-deleted entry under its name.
-                entry = entry.rename(folder / f"{PARTIAL_PREFIX}{uuid4().hex}")
-            shutil.rmtree(entry)
+            else:
+                shutil.rmtree(entry)  # if this is interrupted, the rest fails its checksum
     return size
 
 
@@ -102,8 +91,8 @@ def _empty(folder: Path) -> int:
 def main(sections: tuple[str, ...], clear: bool, form: str) -> None:
     """Show the size of the cache, or clear it.
 
-    --clear alone removes what was computed (blocks, fits, parses, composer, compare) and keeps
-    what was downloaded (vectors, pipelines, data, downloads). --clear all removes both.
+    --clear alone removes what was computed (blocks, fits, parses, composer, kernels, compare) and
+    keeps what was downloaded (vectors, pipelines, data, downloads). --clear all removes both.
     OFFENSEVAL_CACHE moves the cache, and OFFENSEVAL_CACHE_GB bounds its blocks and fits.
     """
     from offenseval.report.terminal import show

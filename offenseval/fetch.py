@@ -16,7 +16,7 @@ from offenseval_features.parsing.pretrained import PARSER, VECTORS, pipeline_fol
 if TYPE_CHECKING:
     import pandas as pd
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("offenseval.fetch")
 
 PARTS = ("parser", *VECTORS, *COPIES)
 DEFAULT_PARTS = ("parser", "glove", "word2vec", *COPIES)

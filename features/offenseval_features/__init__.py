@@ -1,5 +1,7 @@
 """Feature groups for offensive-language models, with the tokeniser and vectors they share."""
 
-from offenseval_features.full_install import explain_missing_libraries
+import sys
 
-explain_missing_libraries()
+from offenseval_features.full_install import MissingLibraryFinder
+
+sys.meta_path.append(MissingLibraryFinder)

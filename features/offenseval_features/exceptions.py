@@ -1,10 +1,10 @@
-"""The errors that a user can cure."""
+"""The errors that a user can fix."""
 
 from importlib.util import find_spec
 
 
 class InputError(ValueError):
-    """A mistake in what the user gave. The message names the cause and the cure."""
+    """A mistake in what the user gave. The message names the cause and the fix."""
 
 
 class MissingExtraError(InputError):

@@ -1,6 +1,5 @@
 """Name the full install when this project imports a library that the small install leaves out."""
 
-import sys
 from inspect import currentframe
 
 LEFT_OUT = frozenset(
@@ -16,8 +15,8 @@ class FullInstallError(ModuleNotFoundError):
     """A feature needs a library that only the full install has."""
 
 
-class _LastFinder:
-    """Python asks this finder only for a module that no other has found."""
+class MissingLibraryFinder:
+    """Goes last in `sys.meta_path`, so Python asks it only for modules that are missing."""
 
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> None:
@@ -38,8 +37,3 @@ def _importer() -> str:
     ):
         frame = frame.f_back
     return str(frame.f_globals.get("__name__")) if frame else ""
-
-
-def explain_missing_libraries() -> None:
-    """Make every import of a missing library by this project raise `FullInstallError`."""
-    sys.meta_path.append(_LastFinder)

@@ -1,7 +1,7 @@
 """`FeatureGroup`, the base class of all feature groups. The groups themselves are in `groups`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -69,19 +69,23 @@ class FeatureGroup(TransformerMixin, TextEstimator, ABC):
         """Learn the columns and their scale from the posts `X`."""
         posts = as_texts(X)
         self._fit(posts)
-        self.scale_ = 1.0
-        if self.scale:
-            step = max(1, len(posts) // SCALING_POSTS)
-            self.scale_ = 1 / (spread(self._transform(posts[::step])) or 1.0)
-        return self
+        return self._learn_scale(len(posts), lambda step: self._transform(posts[::step]))
 
     def fit_transform(self, X: Iterable[Any], y: object = None) -> Matrix:
         """Fit on the posts `X` and return their rows, which are computed once."""
         block = self._fit_block(as_texts(X))
+        self._learn_scale(block.shape[0], lambda step: block[::step])
+        return block.astype(np.float32, copy=False) * np.float32(self.scale_)
+
+    def _learn_scale(self, posts: int, every: Callable[[int], Matrix]) -> Self:
+        """Set `scale_` from a sample. `every(n)` returns the unscaled row of every nth post."""
         self.scale_ = 1.0
         if self.scale:
-            self.scale_ = 1 / (spread(block[:: max(1, block.shape[0] // SCALING_POSTS)]) or 1.0)
-        return block.astype(np.float32, copy=False) * np.float32(self.scale_)
+            block = every(max(1, posts // SCALING_POSTS)).astype(np.float64)
+            squares, rows = block.power(2) if sparse.issparse(block) else block**2, block.shape[0]
+            variance = squares.sum() / rows - np.square(block.sum(axis=0) / rows).sum()
+            self.scale_ = 1 / float(np.sqrt(variance)) if variance > 1e-12 else 1.0
+        return self
 
     def _fit_block(self, texts: list[str]) -> Matrix:
         self._fit(texts)
@@ -107,11 +111,3 @@ class FeatureGroup(TransformerMixin, TextEstimator, ABC):
         self._restore(arrays)
         self.scale_ = float(arrays["scale"])
         return self
-
-
-def spread(block: Matrix) -> float:
-    """Return the root of the sum of the columns' variances."""
-    block = block.astype(np.float64)
-    squares = block.power(2) if sparse.issparse(block) else block**2
-    variance = squares.sum() / block.shape[0] - np.square(block.sum(axis=0) / block.shape[0]).sum()
-    return float(np.sqrt(variance)) if variance > 1e-12 else 0.0

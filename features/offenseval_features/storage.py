@@ -75,7 +75,7 @@ def atomic(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def new_entry(section: str, name: str) -> Iterator[Path]:
-    """Yield a path to write a cache entry at. A full disk gets a message that names the cure."""
+    """Yield a path to write a cache entry at. If the disk is full, the error says what to do."""
     try:
         with atomic(path := cache_folder(section) / name) as partial:
             yield partial
@@ -208,7 +208,8 @@ def _source(code: Code) -> bytes | None:
     with suppress(OSError, ValueError, ImportError):
         if not isinstance(code, str):
             return hashlib.sha256(inspect.getsource(code).encode()).digest()
-        if file := getattr(sys.modules.get(code), "__file__", None) or _origin(code):
+        file = getattr(sys.modules.get(code), "__file__", None)
+        if file := file or getattr(find_spec(code), "origin", None):
             path = Path(file)
             paths = path.parent.rglob("*.py") if path.stem == "__init__" else [path]
             source = b"".join(map(Path.read_bytes, sorted(paths, key=Path.as_posix)))
@@ -216,32 +217,22 @@ def _source(code: Code) -> bytes | None:
     return None
 
 
-def _origin(module: str) -> str | None:
-    return spec.origin if (spec := find_spec(module)) else None
-
-
 @cache
 def _version(library: str) -> str | None:
-    from importlib.metadata import PackageNotFoundError, version
+    from importlib.metadata import distributions
 
-    with suppress(PackageNotFoundError):
-        return version(library)
-    return None
+    return next((package.version for package in distributions(name=library)), None)
 
 
 def _checksum(path: Path) -> bytes:
     files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
-    return "\n".join(_file_checksum(file, *_stamp(file)) for file in files).encode()
-
-
-def _stamp(path: Path) -> tuple[int, int, int]:
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    stamps = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(Path.stat, files)]
+    return "\n".join(map(_file_checksum, files, stamps)).encode()
 
 
 @lru_cache(256)
-def _file_checksum(path: Path, *stamp: int) -> str:
-    """A set of vectors is opened many times in a run, and is read through only once."""
+def _file_checksum(path: Path, stamp: object) -> str:
+    """Hash a file once for each `stamp`, as a large set of vectors is opened many times a run."""
     from xxhash import xxh3_64
 
     with path.open("rb") as file:

@@ -11,7 +11,6 @@ class Task:
     """One level of the OLID scheme. `labels` are sorted, as a classifier's `classes_` are."""
 
     name: str
-    title: str
     labels: tuple[str, ...]
     positive: str | None = None  # the label that SOLID's `average` is the confidence of
 
@@ -22,9 +21,9 @@ class Task:
 
 
 TASKS = {
-    "A": Task("A", "offensive or not", ("NOT", "OFF"), "OFF"),
-    "B": Task("B", "targeted or untargeted", ("TIN", "UNT"), "UNT"),
-    "C": Task("C", "the target", ("GRP", "IND", "OTH")),
+    "A": Task("A", ("NOT", "OFF"), "OFF"),  # offensive or not
+    "B": Task("B", ("TIN", "UNT"), "UNT"),  # targeted or untargeted
+    "C": Task("C", ("GRP", "IND", "OTH")),  # the target
 }
 
 

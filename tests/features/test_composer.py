@@ -9,7 +9,7 @@ from offenseval_features.composer.alphabet import PAPER_ALPHABET, wide_alphabet
 from offenseval_features.composer.examples import Examples
 from offenseval_features.composer.model import FORMS, Composer
 from offenseval_features.composer.networks import BiLstm, CnnReader, spell
-from offenseval_features.composer.snapping import SnappingComposer
+from offenseval_features.composer.snapping import SnapperTrainer
 from offenseval_features.exceptions import InputError
 
 WORDS = ["cat", "window", "sat", "extraordinarily", "on", "mat"]
@@ -78,14 +78,14 @@ def test_only_the_wide_alphabet_tells_symbols_apart():
 
 
 def test_words_are_drawn_as_often_as_they_occur():
-    examples = Examples(["a", "b", "c"], VECTORS[:3], None, [["a", "a", "a", "b"]], (), seed=0)
+    examples = Examples(["a", "b", "c"], VECTORS[:3], [["a", "a", "a", "b"]], (), seed=0)
     shares = np.bincount(examples.draw_words(4000), minlength=3) / 4000
     assert shares == pytest.approx([0.75, 0.25, 0], abs=0.03)
 
 
 def test_a_withheld_disguise_is_never_trained_on():
     def shown(withheld):
-        return Examples(["fool"], VECTORS[:1], None, None, withheld, 0).disguise(["fool"] * 500, 1)
+        return Examples(["fool"], VECTORS[:1], None, withheld, 0).disguise(["fool"] * 500, 1)
 
     assert "f00l" in shown(())
     assert "f00l" not in shown({"f00l"})
@@ -109,7 +109,6 @@ def test_the_seed_fixes_the_result_and_the_callers_random_state_is_kept():
         ("gru", VECTORS, {}, "Choose from"),
         ("cnn", VECTORS[:2], {}, "one vector for each"),
         ("context", VECTORS, {}, "whole posts"),
-        ("cnn", VECTORS, {"counts": [0] * 6}, "count"),
         ("cnn", VECTORS, {"posts": ["cat sat"]}, "list of words"),
     ],
 )
@@ -121,7 +120,7 @@ def test_bad_training_input_names_its_cause(form, vectors, more, message):
 def test_numpy_reads_words_as_the_network_that_was_trained_and_finds_the_best_candidates():
     words = ["".join(letters) for letters in product("abcde", repeat=4)]
     vectors = np.random.default_rng(0).normal(size=(len(words), 4))
-    composer = SnappingComposer(units=8, steps=3, batch_size=8).fit(words, vectors)
+    composer = SnapperTrainer(units=8, steps=3, batch_size=8).fit(words, vectors)
     spellings, snapper = ["a", "d*ce", "ѕtuріd", "", "b" * 40], composer.snapper_
     with torch.no_grad():
         states = composer._states(spellings)

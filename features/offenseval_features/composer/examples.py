@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from offenseval_features.composer.devices import device
 from offenseval_features.disguise import KINDS
@@ -23,11 +23,6 @@ SECOND_DISGUISE = 0.25  # the chance that a disguised word is disguised again
 # Zipf's law as Mandelbrot shifted it, so that a few function words do not take most of the draws.
 ZIPF_SHIFT = 1_000
 RUN = 4
-
-
-def zipf_counts(size: int) -> NDArray[np.float64]:
-    """Return relative frequencies for words that are listed commonest first."""
-    return 1 / (np.arange(size, dtype=np.float64) + ZIPF_SHIFT)
 
 
 def _blanked(word: str, rng: Random) -> str:
@@ -46,7 +41,6 @@ class Examples:
         self,
         words: Sequence[str],
         vectors: NDArray[np.float32],
-        counts: ArrayLike | None,
         posts: Posts | None,
         withheld: Container[str],
         seed: int,
@@ -58,12 +52,11 @@ class Examples:
         self.posts = [post for post in posts or () if any(word in self.rows for word in post)]
         if posts is not None and not self.posts:
             raise InputError("No post holds any of the words. Pass each post as a list of words.")
-        if counts is None and self.posts:
+        if self.posts:
             seen = Counter(chain.from_iterable(self.posts))
-            counts = [seen[word] for word in words]
-        weights = zipf_counts(len(words)) if counts is None else np.asarray(counts, np.float64)
-        if weights.shape != (len(words),) or not (weights.min() >= 0 and weights.sum() > 0):
-            raise InputError("Expected a count of 0 or more for each word, and one above 0.")
+            weights = np.array([seen[word] for word in words], np.float64)
+        else:
+            weights = 1 / (np.arange(len(words), dtype=np.float64) + ZIPF_SHIFT)
         self.shares = weights / weights.sum()
         self._cumulative = np.cumsum(self.shares).tolist()
         self.withheld = withheld

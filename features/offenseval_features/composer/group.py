@@ -1,6 +1,7 @@
 """The `composer` group: document vectors in which every word counts."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +14,7 @@ from offenseval_features.text.tokeniser import Tokeniser, Tokens, batches, plain
 BATCH_CHARACTERS = 2_000_000
 
 
+@dataclass(eq=False, repr=False)
 class ComposedVectors(FeatureGroup):
     """The mean of a post's word vectors, with composed ones for the words that `vectors` lacks.
 
@@ -27,13 +29,10 @@ class ComposedVectors(FeatureGroup):
     scale : whether the columns' variances add up to 1.
     """
 
-    def __init__(
-        self, vectors: str = "glove", form: str = "snapping", seed: int = 0, scale: bool = True
-    ) -> None:
-        self.vectors = vectors
-        self.form = form
-        self.seed = seed
-        self.scale = scale
+    vectors: str = "glove"
+    form: str = "snapping"
+    seed: int = 0
+    scale: bool = True
 
     def _known(self) -> KnownWords:
         return KnownWords(self.vectors, self.form, self.seed)

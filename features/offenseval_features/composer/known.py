@@ -32,7 +32,7 @@ STEPS = 1_250  # for that many words; fewer words have far fewer pairs to tell a
 MIN_STEPS = 100
 FORMS = ("snapping", "cnn", "lstm")
 SHIPPED = Path(__file__).with_name("glove.npz")  # from experiments/mishra2018/ship_composer.py
-KEY_STEPS = 127  # that file holds its keys as whole numbers of so many steps to the unit
+KEY_STEPS = 127  # that file stores each key multiplied by this, as 8-bit integers
 
 
 def is_shipped(vectors: str, form: str = "snapping", seed: int = 0) -> bool:
@@ -85,7 +85,8 @@ class KnownWords:
         steps = max(MIN_STEPS, round(STEPS * (len(self.words) / KNOWN_WORDS) ** 2))
         composer = self._untrained().set_params(steps=steps)
         logger.info(f"Training the composer on {len(self.words):,} words.")
-        self.composer = composer.fit(self.words, self.vectors, withheld=withheld)
+        composer.fit(self.words, self.vectors, withheld=withheld)
+        self.composer = composer.snapper_ if self.form == "snapping" else composer
         return self
 
     def load(self) -> Self:
@@ -145,10 +146,10 @@ class KnownWords:
     def _untrained(self) -> Composer:
         require_extra("neural", "The composer", "torch")
         from offenseval_features.composer.model import Composer
-        from offenseval_features.composer.snapping import SnappingComposer
+        from offenseval_features.composer.snapping import SnapperTrainer
 
         if self.form == "snapping":
-            return SnappingComposer(seed=self.seed)
+            return SnapperTrainer(seed=self.seed)
         return Composer(self.form, seed=self.seed)
 
 

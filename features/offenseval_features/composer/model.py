@@ -1,6 +1,7 @@
 """The paper's composer, in its three forms."""
 
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -34,6 +35,7 @@ WORDS_AT_ONCE = 512
 POSTS_AT_ONCE = 64
 
 
+@dataclass(eq=False, repr=False)
 class Composer(BaseEstimator):
     """Learns to give a word's vector from its characters, by mean squared error.
 
@@ -48,38 +50,27 @@ class Composer(BaseEstimator):
     seed : the same seed gives the same weights on one machine.
     """
 
-    def __init__(
-        self,
-        form: str = "lstm",
-        *,
-        units: int = 256,
-        symbols: bool = False,
-        disguised: float = 0.0,
-        steps: int = 600,
-        batch_size: int = 512,
-        seed: int = 0,
-    ) -> None:
-        self.form = form
-        self.units = units
-        self.symbols = symbols
-        self.disguised = disguised
-        self.steps = steps
-        self.batch_size = batch_size
-        self.seed = seed
+    form: str = "lstm"
+    _: KW_ONLY
+    units: int = 256
+    symbols: bool = False
+    disguised: float = 0.0
+    steps: int = 600
+    batch_size: int = 512
+    seed: int = 0
 
     def fit(
         self,
         words: Sequence[str],
         vectors: ArrayLike,
         *,
-        counts: ArrayLike | None = None,
         posts: Posts | None = None,
         withheld: Container[str] = (),
     ) -> Self:
         """Learn from `vectors`, which has a row for each of `words`.
 
-        A word's frequency comes from `counts`, or else from `posts` (lists of words, which the
-        context form needs), or else from Zipf's law, taking `words` to be commonest first.
+        A word's frequency comes from `posts` (lists of words, which the context form needs), or
+        else from Zipf's law, taking `words` to be commonest first.
         No disguise in `withheld` is trained on, so that those can test the composer.
         """
         targets = np.asarray(vectors, dtype=np.float32)
@@ -93,7 +84,7 @@ class Composer(BaseEstimator):
         if self.form == "context" and posts is None:
             raise InputError("The context form learns from whole posts. Pass posts=[[word, …], …].")
         self.alphabet_ = wide_alphabet(words) if self.symbols else PAPER_ALPHABET
-        examples = Examples(words, targets, counts, posts, withheld, self.seed)
+        examples = Examples(words, targets, posts, withheld, self.seed)
         self.spread_ = examples.spread
         with seeded(self.seed):
             self.network_ = self._build(targets.shape[1]).to(device())
@@ -115,11 +106,8 @@ class Composer(BaseEstimator):
         check_is_fitted(self, "network_")
         if self.form == "context":
             return self.compose_unknown([[word] for word in words], known=())
-        with inferring():
-            return self._stack(
-                self._compose(words[start : start + WORDS_AT_ONCE])
-                for start in range(0, len(words), WORDS_AT_ONCE)
-            )
+        parts = (words[at : at + WORDS_AT_ONCE] for at in range(0, len(words), WORDS_AT_ONCE))
+        return self._stack(self.network_["vector"](self._states(part)) for part in parts)
 
     def compose_unknown(self, posts: Posts, known: Container[str]) -> Vectors:
         """Return a vector for each word of each post that is not in `known`, in order."""
@@ -128,14 +116,10 @@ class Composer(BaseEstimator):
             return self.compose([word for post in posts for word in post if word not in known])
         wanted = [[word not in known for word in post] for post in posts]
         rows = [row for row, flags in enumerate(wanted) if any(flags)]
-        parts = [
-            rows[start : start + POSTS_AT_ONCE] for start in range(0, len(rows), POSTS_AT_ONCE)
-        ]
-        with inferring():
-            return self._stack(
-                self.spread_ * self._in_context([posts[r] for r in part], [wanted[r] for r in part])
-                for part in parts
-            )
+        parts = (rows[at : at + POSTS_AT_ONCE] for at in range(0, len(rows), POSTS_AT_ONCE))
+        return self._stack(
+            self._in_context([posts[r] for r in part], [wanted[r] for r in part]) for part in parts
+        )
 
     def can_read(self, word: str) -> bool:
         """Say whether the word has a letter that the composer knows."""
@@ -164,7 +148,8 @@ class Composer(BaseEstimator):
             inputs = networks.CONTEXT_UNITS
         reader = networks.CnnReader if self.form == "cnn" else networks.LstmReader
         network["reader"] = made = reader(inputs, self.units)
-        network["vector"] = networks.output_layers(made.size, 2 * self.units, dimensions)
+        hidden = nn.Linear(made.size, 2 * self.units)
+        network["vector"] = nn.Sequential(hidden, nn.Tanh(), nn.Linear(2 * self.units, dimensions))
         self.dimensions_ = dimensions
         return network
 
@@ -197,10 +182,6 @@ class Composer(BaseEstimator):
         states: Tensor = self.network_["reader"](self._inputs(characters, lengths), lengths)
         return states.index_select(0, torch.tensor(places, device=device()))
 
-    def _compose(self, words: Sequence[str]) -> Tensor:
-        composed: Tensor = self.spread_ * self.network_["vector"](self._states(words))
-        return composed
-
     def _in_context(self, posts: Posts, wanted: Sequence[Sequence[bool]]) -> Tensor:
         spans = []
         for row, (post, flags) in enumerate(zip(posts, wanted, strict=True)):
@@ -217,5 +198,7 @@ class Composer(BaseEstimator):
         return composed
 
     def _stack(self, parts: Iterator[Tensor]) -> Vectors:
+        """Compute the network's outputs, and join them at the scale of the known vectors."""
         none = np.empty((0, self.dimensions_), np.float32)
-        return np.concatenate([none, *(part.cpu().numpy() for part in parts)])
+        with inferring():
+            return np.concatenate([none, *((self.spread_ * part).cpu().numpy() for part in parts)])

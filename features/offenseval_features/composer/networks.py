@@ -129,8 +129,3 @@ class ContextEncoder(nn.Module):
         steps = torch.arange(int(length.max()), device=posts.device)
         places = post * posts.shape[1] + start + torch.minimum(steps, length - 1)
         return functional.embedding(places, ((ahead + back) / 2).flatten(0, 1))
-
-
-def output_layers(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    """Return a tanh layer and the output layer above it."""
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.Tanh(), nn.Linear(hidden, outputs))

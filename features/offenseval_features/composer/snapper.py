@@ -30,7 +30,7 @@ class Snapper:
 
     Parameters
     ----------
-    arrays : what `SnappingComposer.export` returns.
+    arrays : the network's weights, and the known words' keys and log-frequencies.
     vectors : the known words' vectors.
     """
 

@@ -6,29 +6,24 @@ its word's. A composed vector is then the mean of the likeliest words' own vecto
 their probabilities. The paper's output takes the share of "none of the known words".
 """
 
-from collections.abc import Sequence
-from typing import Self
-
 import numpy as np
 import torch
-from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 from torch.nn import functional
 
 from offenseval_features.composer.devices import device
 from offenseval_features.composer.examples import Examples
-from offenseval_features.composer.model import WORDS_AT_ONCE, Composer, Vectors
+from offenseval_features.composer.model import WORDS_AT_ONCE, Composer
 from offenseval_features.composer.networks import one_hot
 from offenseval_features.composer.snapper import PLACES, SHARPNESS, Snapper
-from offenseval_features.group import Arrays
 
 KEY_SIZE = 64
 UNSNAPPED = 0.08  # the share of disguises for which "none of the known words" is likeliest
 CALIBRATION_WORDS = 1_000
 
 
-class SnappingComposer(Composer):
-    """A CNN composer with a wide alphabet, trained to find known words behind their disguises."""
+class SnapperTrainer(Composer):
+    """A CNN with a wide alphabet, trained to find known words. `fit` leaves a `snapper_`."""
 
     form, symbols, disguised = "cnn", True, 1.0
 
@@ -39,22 +34,6 @@ class SnappingComposer(Composer):
         self.steps = steps
         self.batch_size = batch_size
         self.seed = seed
-
-    def compose(self, words: Sequence[str]) -> Vectors:
-        """Return a vector for each word."""
-        check_is_fitted(self, "snapper_")
-        return self.snapper_.compose(words)
-
-    def export(self) -> Arrays:
-        """Return what `fit` learnt, without the known words' vectors, which the caller has."""
-        check_is_fitted(self, "snapper_")
-        return self.snapper_.export()
-
-    def restore(self, arrays: Arrays) -> Self:
-        """Become fitted from what `export` returned, with the known words' `vectors` added."""
-        learnt = {name: arrays[name] for name in arrays if name != "vectors"}
-        self.snapper_ = Snapper(learnt, arrays["vectors"])
-        return super().restore(arrays)
 
     def _build(self, dimensions: int) -> nn.ModuleDict:
         network = super()._build(dimensions)
@@ -88,7 +67,7 @@ class SnappingComposer(Composer):
 
     def _finish(self, examples: Examples) -> None:
         words, vectors = examples.words, examples.vectors.cpu().numpy()
-        reader = Snapper(super().export(), vectors)
+        reader = Snapper(self.export(), vectors)
         parts = (words[at : at + WORDS_AT_ONCE] for at in range(0, len(words), WORDS_AT_ONCE))
         keys = np.vstack([reader.keys(reader.states(part)) for part in parts], dtype=np.float16)
         with np.errstate(divide="ignore"):  # a word may have a count of 0

@@ -18,8 +18,8 @@ GROUPS: dict[str, tuple[str, dict[str, Any]]] = {
     "word2vec": (_VECTORS, {"vectors": "word2vec"}),
     "lexical": ("offenseval_features.groups.lexical:Lexical", {}),
     "paper-lexical": ("offenseval_features.groups.paper_lexical:PaperLexical", {}),
-    "pos": ("offenseval_features.groups.pos:PartsOfSpeech", {}),
-    "dependency": ("offenseval_features.groups.dependency:Dependencies", {}),
+    "pos": ("offenseval_features.groups.parsed:PartsOfSpeech", {}),
+    "dependency": ("offenseval_features.groups.parsed:Dependencies", {}),
     "entities": ("offenseval_features.groups.entities:Entities", {}),
     "entity-flags": ("offenseval_features.groups.entities:Entities", {"tfidf": False}),
     "entity-tfidf": ("offenseval_features.groups.entities:Entities", {"flags": False}),
@@ -34,10 +34,7 @@ ENTRY_POINTS = "offenseval.groups"
 
 def known_groups() -> dict[str, tuple[str, dict[str, Any]]]:
     """Return the project's groups, and those that installed packages add by entry point."""
-    return {
-        **{point.name: (point.value, {}) for point in entry_points(group=ENTRY_POINTS)},
-        **GROUPS,
-    }
+    return {point.name: (point.value, {}) for point in entry_points(group=ENTRY_POINTS)} | GROUPS
 
 
 def make_group(name: str, **parameters: Any) -> FeatureGroup:

@@ -1,6 +1,7 @@
 """The `chars` group: character n-grams within words."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from offenseval_features.text.ngrams import EDGE, MAX_LENGTH, list_ngrams, locat
 from offenseval_features.text.tokeniser import Tokens
 
 
+@dataclass(eq=False, repr=False)
 class CharNgrams(WordGroup):
     """Counts of the runs of `shortest` to `longest` characters in each word, rare ones weighed up.
 
@@ -24,27 +26,16 @@ class CharNgrams(WordGroup):
     """
 
     folds_unknown_words = True
-    weights_: NDArray[np.float32]
 
-    def __init__(
-        self,
-        shortest: int = 3,
-        longest: int = 5,
-        min_count: int = 2,
-        max_features: int = 300_000,
-        language: str = "en",
-        repair: bool = True,
-        norm: str = "root",
-        scale: bool = True,
-    ) -> None:
-        self.shortest = shortest
-        self.longest = longest
-        self.min_count = min_count
-        self.max_features = max_features
-        self.language = language
-        self.repair = repair
-        self.norm = norm
-        self.scale = scale
+    shortest: int = 3
+    longest: int = 5
+    min_count: int = 2
+    max_features: int = 300_000
+    language: str = "en"
+    repair: bool = True
+    norm: str = "root"
+    scale: bool = True
+    weights_: NDArray[np.float32] = field(init=False)
 
     def _fit_words(self, tokens: Tokens) -> None:
         if not 1 <= self.shortest <= self.longest <= MAX_LENGTH:

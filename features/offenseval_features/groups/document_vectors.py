@@ -1,6 +1,7 @@
 """The `glove` and `word2vec` groups: document vectors."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -17,6 +18,7 @@ from offenseval_features.vectors.store import VectorStore, load_vectors
 VOCABULARY = 400_000  # of a larger set of vectors, the words that a lexicon takes in
 
 
+@dataclass(eq=False, repr=False)
 class DocumentVectors(WordGroup):
     """The mean of a post's word vectors (the 2020 paper, section 3). A missing word adds zeros.
 
@@ -24,21 +26,12 @@ class DocumentVectors(WordGroup):
     has length 1.
     """
 
-    def __init__(
-        self,
-        vectors: str = "glove",
-        unit: bool = False,
-        language: str = "en",
-        repair: bool = False,
-        norm: str = "mean",
-        scale: bool = True,
-    ) -> None:
-        self.vectors = vectors
-        self.unit = unit
-        self.language = language
-        self.repair = repair
-        self.norm = norm
-        self.scale = scale
+    vectors: str = "glove"
+    unit: bool = False
+    language: str = "en"
+    repair: bool = False
+    norm: str = "mean"
+    scale: bool = True
 
     def vocabulary(self) -> list[str]:
         """Return the commonest words that have a vector, without long numbers and addresses."""

@@ -1,12 +1,14 @@
 """The `entities` group, and its halves `entity-flags` and `entity-tfidf`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from scipy import sparse
 
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import Matrix
-from offenseval_features.groups.tfidf import ParseGroup, count_terms
+from offenseval_features.groups.parsed import ParseGroup
+from offenseval_features.groups.tfidf import TfidfGroup, count_terms
 from offenseval_features.parsing.parse_cache import parse
 from offenseval_features.parsing.parser import labels
 
@@ -20,7 +22,8 @@ FLAGS = {
 PAPER_FLAGS = FLAGS | {"has_place": ("GPE",)}
 
 
-class Entities(ParseGroup):
+@dataclass(eq=False, repr=False)
+class Entities(ParseGroup, TfidfGroup):
     """The types of the named entities that spaCy finds in a post.
 
     Parameters
@@ -31,28 +34,18 @@ class Entities(ParseGroup):
     paper : count only countries, states and cities as places, as the paper's code does.
     """
 
-    def __init__(
-        self,
-        flags: bool = True,
-        tfidf: bool = True,
-        scale: bool = True,
-        language: str = "en",
-        paper: bool = False,
-    ) -> None:
-        self.flags = flags
-        self.tfidf = tfidf
-        self.scale = scale
-        self.language = language
-        self.paper = paper
+    flags: bool = True
+    tfidf: bool = True
+    scale: bool = True
+    language: str = "en"
+    paper: bool = False
 
     def _terms(self) -> Sequence[str]:
         return labels(self.language).entity[1:]
 
     def _count(self, texts: list[str]) -> Matrix:
         parsed = parse(texts, self.language)
-        return count_terms(
-            parsed.tokens["entity"], parsed.starts, len(labels(self.language).entity)
-        )[:, 1:]
+        return count_terms(parsed.tokens["entity"], parsed.starts, 1 + len(self._terms()))[:, 1:]
 
     def _transform(self, texts: list[str]) -> Matrix:
         if not (self.flags or self.tfidf):

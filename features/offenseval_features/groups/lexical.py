@@ -6,12 +6,13 @@ visible character. The counts come from array operations over all the posts' cha
 
 import re
 import unicodedata
-from itertools import pairwise
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from offenseval_features.group import Arrays, FeatureGroup, Matrix
+from offenseval_features.text.tokeniser import batches
 
 COLUMNS = (
     "punctuation_share",
@@ -53,12 +54,8 @@ class Lexical(FeatureGroup):
     def _transform(self, texts: list[str]) -> Matrix:
         texts = [unicodedata.normalize("NFC", text) for text in texts]
         texts = [LINK.sub("URL", text) if "://" in text else text for text in texts]
-        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-        cuts = np.flatnonzero(np.diff(lengths.cumsum() // BATCH_CHARACTERS, prepend=-1))
-        block = np.empty((len(texts), len(COLUMNS)))
-        for start, stop in pairwise([*cuts, len(texts)]):
-            block[start:stop] = _measure(texts[start:stop], lengths[start:stop])
-        return block / self.units_
+        blocks = [_measure(part) for part in batches(texts, BATCH_CHARACTERS)]
+        return np.vstack(blocks) / self.units_
 
     def _columns(self) -> tuple[str, ...]:
         return COLUMNS
@@ -88,7 +85,8 @@ def _kinds(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
     return kinds
 
 
-def _measure(texts: list[str], lengths: NDArray[np.int64]) -> NDArray[np.float64]:
+def _measure(texts: Sequence[str]) -> NDArray[np.float64]:
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
     # Spaces separate the posts and pad both ends, so `np.roll` wraps only a space around.
     codes = np.frombuffer(f" {' '.join(texts)} ".encode("utf-32-le", "surrogatepass"), np.uint32)
     bounds = np.concatenate([[0], (lengths + 1).cumsum()])

@@ -5,8 +5,9 @@ import re
 import numpy as np
 
 from offenseval_features.exceptions import InputError
-from offenseval_features.group import FeatureGroup, Matrix
+from offenseval_features.group import Matrix
 from offenseval_features.groups.lexical import COLUMNS
+from offenseval_features.groups.parsed import ParseGroup
 from offenseval_features.groups.tfidf import count_terms
 from offenseval_features.parsing.parse_cache import parse
 from offenseval_features.parsing.parser import labels, pieces_of
@@ -17,21 +18,14 @@ HANDLE = "@USER"
 INTERJECTION = "UH"
 
 
-class PaperLexical(FeatureGroup):
+class PaperLexical(ParseGroup):
     """The six lexical features over spaCy's English tokens, and the share of interjections.
 
     The paper does not list that share, but its ablation script counts it among these features.
     """
 
-    parses = True
-
     def __init__(self, scale: bool = False, language: str = "en") -> None:
-        self.scale = scale
-        self.language = language
-
-    def prepare_for_model(self, language: str) -> None:
-        """Take the model's language, which `fit` checks."""
-        self.language = language
+        super().__init__(scale, language)
 
     def _fit(self, texts: list[str]) -> None:
         if self.language != "en":

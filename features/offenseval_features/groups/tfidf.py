@@ -57,20 +57,6 @@ class TfidfGroup(FeatureGroup):
         self._selection = sparse.csr_matrix((self.idf_[columns], (rows, columns)), shape)
 
 
-class ParseGroup(TfidfGroup):
-    """A group whose terms come from spaCy's parse of posts in `language`."""
-
-    parses = True
-
-    def __init__(self, scale: bool = True, language: str = "en") -> None:
-        self.scale = scale
-        self.language = language
-
-    def prepare_for_model(self, language: str) -> None:
-        """Use the parser of the model's language."""
-        self.language = language
-
-
 def count_terms(terms: NDArray[Any], starts: NDArray[Any], width: int) -> Matrix:
     """Count terms, where post `i` has `terms[starts[i] : starts[i + 1]]`."""
     counts = sparse.csr_matrix(

@@ -1,6 +1,7 @@
 """The `typed` group: character n-grams of a post exactly as it was typed."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -11,6 +12,7 @@ from offenseval_features.group import Arrays, FeatureGroup, Matrix
 FITTING_CHARACTERS = 10_000_000  # of more, an even sample chooses the n-grams
 
 
+@dataclass(eq=False, repr=False)
 class TypedNgrams(FeatureGroup):
     """Sublinear TF-IDF of a post's runs of 1 to `longest` characters.
 
@@ -27,13 +29,10 @@ class TypedNgrams(FeatureGroup):
     ['!', 'o', 'o!']
     """
 
-    def __init__(
-        self, longest: int = 4, min_posts: int = 3, max_features: int = 300_000, scale: bool = True
-    ) -> None:
-        self.longest = longest
-        self.min_posts = min_posts
-        self.max_features = max_features
-        self.scale = scale
+    longest: int = 4
+    min_posts: int = 3
+    max_features: int = 300_000
+    scale: bool = True
 
     def _counter(self, **options: object) -> TfidfVectorizer:
         return TfidfVectorizer(

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from offenseval_features.group import SCALING_POSTS, Arrays, FeatureGroup, Matrix, spread
+from offenseval_features.group import Arrays, FeatureGroup, Matrix
 from offenseval_features.groups.word_sums import places_of, sum_features
 from offenseval_features.text.keys import Integers
 from offenseval_features.text.norms import Norm, norm_named
@@ -118,11 +118,7 @@ class WordGroup(FeatureGroup):
     def fit_tokens(self, tokeniser: Tokeniser, tokens: Tokens) -> Self:
         """Fit on posts that `tokeniser` has read."""
         self._adopt(tokeniser, tokens)
-        self.scale_ = 1.0
-        if self.scale:
-            sample = tokens.every(max(1, len(tokens) // SCALING_POSTS))
-            self.scale_ = 1 / (spread(self._block(sample)) or 1.0)
-        return self
+        return self._learn_scale(len(tokens), lambda step: self._block(tokens.every(step)))
 
     def _adopt(self, tokeniser: Tokeniser, tokens: Tokens) -> None:
         self.tokeniser_ = tokeniser
@@ -136,8 +132,7 @@ class WordGroup(FeatureGroup):
 
     def counts(self, tokens: Tokens) -> Matrix:
         """Return posts × words, where each use of a word counts for one over the post's norm."""
-        sizes = np.diff(tokens.offsets)
-        shares = np.repeat(self.shares(tokens), sizes)
+        shares = np.repeat(self.shares(tokens), np.diff(tokens.offsets))
         shape = (len(tokens), len(tokens.words))
         return sparse.csr_matrix((shares, tokens.ids, tokens.offsets), shape=shape)
 

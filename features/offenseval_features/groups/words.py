@@ -1,6 +1,7 @@
 """The `words` group: words and pairs of neighbouring words."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from itertools import compress, repeat
 
 import numpy as np
@@ -15,6 +16,7 @@ from offenseval_features.text.ngrams import pair_key
 from offenseval_features.text.tokeniser import Tokens
 
 
+@dataclass(eq=False, repr=False)
 class WordNgrams(WordGroup):
     """Counts of the words and pairs that are used `min_count` times, rare ones weighed up.
 
@@ -23,23 +25,14 @@ class WordNgrams(WordGroup):
     """
 
     emphasis = 0.5  # chosen by cross-validation on the training files of five languages
-    weights_: NDArray[np.float32]
 
-    def __init__(
-        self,
-        min_count: int = 2,
-        max_pairs: int = 300_000,
-        language: str = "en",
-        repair: bool = True,
-        norm: str = "root",
-        scale: bool = True,
-    ) -> None:
-        self.min_count = min_count
-        self.max_pairs = max_pairs
-        self.language = language
-        self.repair = repair
-        self.norm = norm
-        self.scale = scale
+    min_count: int = 2
+    max_pairs: int = 300_000
+    language: str = "en"
+    repair: bool = True
+    norm: str = "root"
+    scale: bool = True
+    weights_: NDArray[np.float32] = field(init=False)
 
     def _fit_words(self, tokens: Tokens) -> None:
         uses = tokens.counts()

@@ -23,6 +23,7 @@ from offenseval_features.exceptions import InputError
 from offenseval_features.parsing.parser import TOKEN, parse_posts, pipeline_for
 from offenseval_features.progress import track
 from offenseval_features.storage import cache_folder, entry_key
+from offenseval_features.text.tokeniser import batches
 from offenseval_features.workers import distribute, on_cluster
 
 logger = logging.getLogger(__name__)
@@ -104,7 +105,8 @@ def _fetch(
                 "CREATE TABLE IF NOT EXISTS parse (key INTEGER PRIMARY KEY, tokens, checksum)"
             )
             found = dict(_look_up(database, sorted(posts)))
-            missing = {key: text for key, text in posts.items() if key not in found}
+            # In the order of their keys, a part's posts are written to few pages on disk.
+            missing = [posts[key] for key in sorted(posts) if key not in found]
             found.update(_parse_and_keep(database, missing, language))
             return found, len(missing)
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # its message may quote the damage
@@ -125,39 +127,24 @@ def _look_up(database: sqlite3.Connection, keys: list[int]) -> Iterator[tuple[in
     """SQLite notices damage to its structure, but not to a value, so each row has a checksum."""
     for start in range(0, len(keys), LOOKUP):
         some = keys[start : start + LOOKUP]
-        query = (
-            f"SELECT key, tokens, checksum FROM parse WHERE key IN ({','.join('?' * len(some))})"
-        )
+        marks = ",".join("?" * len(some))
+        query = f"SELECT key, tokens, checksum FROM parse WHERE key IN ({marks})"
         for key, tokens, checksum in database.execute(query, some).fetchall():
             if type(tokens) is bytes and type(key) is int and checksum == _checksum(key, tokens):
                 yield key, tokens
 
 
 def _parse_and_keep(
-    database: sqlite3.Connection, posts: dict[int, str], language: str
+    database: sqlite3.Connection, texts: list[str], language: str
 ) -> Iterator[tuple[int, bytes]]:
-    parts = list(_parts(posts))
-    texts = ([posts[key] for key in part] for part in parts)
+    parts = list(batches(texts, PART_CHARACTERS)) if texts else []
     # A cluster's workers may have spaCy loaded already, and this process then never needs it.
     sent = len(parts) > (0 if on_cluster() else LOCAL_PARTS)
     work = partial(parse_posts, language=language)
-    parsed = distribute(work, texts) if sent else map(work, texts)
+    parsed = distribute(work, parts) if sent else map(work, parts)
     for tokens, part in zip(track(parsed, "Parsing", len(parts)), parts, strict=True):
-        rows = zip(part, tokens, map(_checksum, part, tokens), strict=True)
+        keys = list(map(_key, part))
+        rows = zip(keys, tokens, map(_checksum, keys, tokens), strict=True)
         with database:
             database.executemany("INSERT OR REPLACE INTO parse VALUES (?, ?, ?)", rows)
-        yield from zip(part, tokens, strict=True)
-
-
-def _parts(posts: dict[int, str]) -> Iterator[list[int]]:
-    """Divide posts by length. In the order of their keys, a part writes to few pages on disk."""
-    part: list[int] = []
-    characters = 0
-    for key in sorted(posts):
-        part.append(key)
-        characters += len(posts[key])
-        if characters >= PART_CHARACTERS:
-            yield part
-            part, characters = [], 0
-    if part:
-        yield part
+        yield from zip(keys, tokens, strict=True)

@@ -7,7 +7,6 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 from offenseval_features.exceptions import InputError
 from offenseval_features.parsing.pretrained import PARSERS, Pipeline, pipeline_folder
 from offenseval_features.parsing.spacy_steps import BATCH, Recogniser, Rules
+from offenseval_features.text.tokeniser import batches
 
 # Each field is an index into the labels of the same name. A token has an entity if it begins one.
 TOKEN = np.dtype([("tag", "u1"), ("dependency", "u1"), ("head", "u1"), ("entity", "u1")])
@@ -43,11 +43,6 @@ class Labels:
     head: tuple[str, ...]
     entity: tuple[str, ...]
 
-    @property
-    def tag_attribute(self) -> str:
-        """Which of spaCy's attributes `tag` holds: the fine tag, or else the coarse one."""
-        return "POS" if self.tag == self.head else "TAG"
-
 
 def pipeline_for(language: str) -> Pipeline:
     """Return the pipeline that parses a language, given as its code."""
@@ -75,9 +70,7 @@ def parse_posts(texts: Sequence[str], language: str = "en") -> list[bytes]:
     """Parse on one core, with no cache. Return each post's array of `TOKEN`, as bytes."""
     posts = list(map(pieces_of, texts))
     pieces = [piece for post in posts for piece in post]
-    totals = np.cumsum(list(map(len, pieces)))
-    cuts = np.flatnonzero(np.diff(totals // CHARACTERS_AT_ONCE, prepend=-1))
-    runs = (pieces[start:stop] for start, stop in pairwise([*cuts, len(pieces)]))
+    runs = batches(pieces, CHARACTERS_AT_ONCE) if pieces else ()
     with _busy:
         parsed = iter([tokens for run in runs for tokens in _parser(language).parse(run)])
     return [b"".join(next(parsed) for _ in post) for post in posts]
@@ -106,7 +99,7 @@ class _Parser:
         self.rules = Rules(self.nlp.get_pipe("attribute_ruler"))
         self.recogniser = Recogniser(self.nlp.get_pipe("ner"), self.labels.entity)
 
-    def parse(self, texts: list[str]) -> list[bytes]:
+    def parse(self, texts: Sequence[str]) -> list[bytes]:
         with self.nlp.memory_zone():  # spaCy forgets these posts' new words afterwards
             docs = list(self.nlp.pipe(texts, batch_size=BATCH))
             rows = np.concatenate([doc.to_array(list(ATTRIBUTES)) for doc in docs])
@@ -116,7 +109,8 @@ class _Parser:
             tokens["entity"] = self.recogniser.find(docs, columns)
         ruled = self.rules.apply(columns, np.repeat(np.arange(len(lengths)), lengths))
         heads = np.arange(len(rows)) + columns["HEAD"].astype(np.int64)
-        tokens["tag"] = self._number(ruled[self.labels.tag_attribute], self.labels.tag)
+        coarse = self.labels.tag == self.labels.head
+        tokens["tag"] = self._number(ruled["POS" if coarse else "TAG"], self.labels.tag)
         tokens["dependency"] = self._number(ruled["DEP"], self.labels.dependency)
         tokens["head"] = self._number(ruled["POS"][heads], self.labels.head)
         return [post.tobytes() for post in np.split(tokens, np.cumsum(lengths)[:-1])]

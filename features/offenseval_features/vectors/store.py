@@ -23,6 +23,7 @@ from offenseval_features.vectors.files import read_pipeline_vectors, read_vector
 
 # GloVe Twitter's spellings of the tokeniser's placeholders.
 PLACEHOLDERS = {"@user": "<user>", "url": "<url>"}
+NAMED = VECTORS | FOREIGN_VECTORS
 
 
 class VectorStore:
@@ -62,7 +63,7 @@ class VectorStore:
 
     def reduce_with_files(self) -> tuple[Any, ...]:
         """Pickle for a cluster's worker, which can download a named set but has no user's file."""
-        if _pipeline(self.source):
+        if self.source in NAMED:
             return self.__reduce__()
         files = {path.name: path.read_bytes() for path in self.folder.iterdir()}
         return _receive, (self.source, self.folder.name, files)
@@ -70,7 +71,7 @@ class VectorStore:
 
 def load_vectors(source: str | Path) -> VectorStore:
     """Return a named set of vectors, or those of a GloVe, word2vec or fastText file."""
-    if isinstance(source, str) and (pipeline := _pipeline(source)):
+    if isinstance(source, str) and (pipeline := NAMED.get(source)):
         # A new key costs a large download, so it covers just the functions that convert.
         code = read_pipeline_vectors, _write
         key = entry_key(pipeline.sha256, PLACEHOLDERS, code=code, libraries=[])
@@ -80,7 +81,7 @@ def load_vectors(source: str | Path) -> VectorStore:
     if not path.is_file():
         raise InputError(
             f"There are no vectors at {source}. Give a GloVe, word2vec or fastText file, "
-            f"or one of: {', '.join(VECTORS | FOREIGN_VECTORS)}."
+            f"or one of: {', '.join(NAMED)}."
         )
     # The file may take gigabytes, so its size and time of change identify its content.
     status = path.stat()
@@ -89,9 +90,7 @@ def load_vectors(source: str | Path) -> VectorStore:
     return _open(str(path), cached("vectors", name, partial(_from_file, path)))
 
 
-@cache
-def _open(source: str, folder: Path) -> VectorStore:
-    return VectorStore(source, folder)
+_open = cache(VectorStore)
 
 
 def _receive(source: str, name: str, files: Mapping[str, bytes]) -> VectorStore:
@@ -101,10 +100,6 @@ def _receive(source: str, name: str, files: Mapping[str, bytes]) -> VectorStore:
             (folder / file).write_bytes(content)
 
     return _open(source, cached("vectors", name, write))
-
-
-def _pipeline(name: str) -> Pipeline | None:
-    return VECTORS.get(name) or FOREIGN_VECTORS.get(name)
 
 
 def _from_spacy(pipeline: Pipeline, folder: Path) -> None:
