@@ -22,6 +22,11 @@ def held_out(posts: pd.DataFrame, others: Iterable[pd.DataFrame]) -> NDArray[np.
         return found
     keys = _keys(posts)
     for other in others:
+        if "id" not in posts and (other["text"].str.strip() == "").all():
+            raise InputError(
+                f"{source_of(other)} has no posts to leave out: it has no rows, or its column of "
+                "posts is blank. Check that it was saved in full."
+            )
         same_text = np.isin(keys, _keys(other)) & (keys != 0)
         # Posts with no word, such as "@USER 😂", have no key and must match exactly.
         same_text[keys == 0] = posts["text"][keys == 0].isin(other["text"])

@@ -97,6 +97,13 @@ def test_excluded_posts_and_their_repeats_are_left_out_and_counted(invoke, tmp_p
     assert json.loads(invoke("one.csv", "--exclude=x.tsv", "--sample=11").stdout)[0]["count"] == 11
 
 
+@pytest.mark.parametrize("rows", ["", "1,\n2, \n"])
+def test_a_file_of_excluded_posts_that_holds_none_is_refused(invoke, tmp_path, rows):
+    (tmp_path / "x.csv").write_text("id,text\n" + rows)
+    result = invoke("--exclude=x.csv", one=table("text,label", "a", "b"))
+    assert (result.exit_code, "x.csv has no posts to leave out" in result.stderr) == (2, True)
+
+
 def test_a_file_that_is_not_a_model_is_not_written_over(invoke, tmp_path):
     (tmp_path / "m").write_text("notes")
     assert "not a model" in invoke(one=table("text,label", "a", "b")).stderr
