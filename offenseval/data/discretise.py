@@ -100,7 +100,7 @@ def discretise(
 
     Gold labels stand unless a threshold or filter is given. The default threshold is the paper's.
     """
-    cause = "its labels leave"
+    cause, fix = "its labels leave", "Add posts of another class"
     if threshold is not None or filter is not None or "label" not in posts:
         if not has_confidences(posts):
             raise InputError(
@@ -113,11 +113,11 @@ def discretise(
         threshold = PAPER_THRESHOLDS.get(task.upper()) if threshold is None else threshold
         cause = "the likeliest class" if threshold is None else f"the threshold {threshold:g}"
         cause += f" with the filter ({filter}) leaves" if filter else " leaves"
+        fix = "Choose values that keep each class"
     classes = posts["label"].unique()
     if len(classes) < 2:
         left = f"one class, {classes[0]}, in {len(posts):,} posts" if len(classes) else "no post"
-        cure = "Add posts of another" if cause.startswith("its") else "Choose values that keep each"
-        raise InputError(f"{source_of(posts)}: {cause} {left}. {cure} class.")
+        raise InputError(f"{source_of(posts)}: {cause} {left}. {fix}.")
     return posts
 
 

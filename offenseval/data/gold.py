@@ -72,7 +72,7 @@ def with_ids_of(gold: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
         rows = _occurrences(gold).get_indexer(_occurrences(other))
         if (rows >= 0).all():
             return other.assign(id=gold["id"].array.take(rows))
-    # Labels that `predict` or `annotate` gave to a file of posts name its rows, in any order.
+    # For a file with no ids, `predict` and `annotate` write its row numbers as ids, in any order.
     names_rows = "text" in bare and "label" in partner and set(bare["id"]) == set(partner["id"])
     counts_rows = partner["id"].tolist() == bare["id"].tolist()
     if not (partner.attrs.get("numbered") or names_rows or counts_rows):

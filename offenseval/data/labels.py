@@ -20,7 +20,7 @@ _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 
 def label_key(label: object) -> str:
-    """Return what two spellings of a label share: ` off` and `OFF`, or `1.0` and `1`."""
+    """Return a key that is the same for spellings such as ` off` and `OFF`, or `1.0` and `1`."""
     return _tidy(str(label)).casefold()
 
 
@@ -66,7 +66,13 @@ class Spellings:
             raise self._too_many(cells)
         for code, label in enumerate(spellings):
             if label and self._task and label_key(label) not in self._known:
-                raise self._foreign(label, cells.index[codes == code][0], self._task)
+                other, line = task_of([label]), cells.index[codes == code][0]
+                whose = f"belongs to task {other.name}" if other else "is unknown"
+                raise InputError(
+                    f"{place(self._source, line)}: the label {label[:40]!r} {whose}. Task "
+                    f"{self._task.name} takes {', '.join(self._task.labels)}. Correct the label, "
+                    "or choose another --task."
+                )
         labels = pd.array([self._known.get(label_key(label), "") for label in spellings], "str")
         return pd.Series(labels.take(codes), cells.index, copy=False)
 
@@ -93,14 +99,6 @@ class Spellings:
             "the limit on classes. Name the column of labels with --label-column."
         )
 
-    def _foreign(self, label: str, line: int, task: Task) -> InputError:
-        other = task_of([label])
-        whose = f"belongs to task {other.name}" if other else "is unknown"
-        return InputError(
-            f"{place(self._source, line)}: the label {label[:40]!r} {whose}. Task {task.name} "
-            f"takes {', '.join(task.labels)}. Correct the label, or choose another --task."
-        )
-
 
 def as_numbers(cells: "pd.Series[str] | pd.Index[str]") -> NDArray[np.float64]:
     """Return cells as numbers, or else NaN. A decimal comma and a percent sign are read."""
@@ -116,10 +114,8 @@ def confidences(cells: "pd.Series[str]", source: str) -> NDArray[np.float64]:
         values = np.asarray(pc.cast(pa.array(cells), pa.float64()).to_numpy(zero_copy_only=False))
         blank = np.zeros(len(cells), bool)
     except pa.ArrowInvalid:
-        values, blank = (
-            as_numbers(cells),
-            cells.str.strip().str.upper().isin(["", "NULL"]).to_numpy(),
-        )
+        values = as_numbers(cells)
+        blank = cells.str.strip().str.upper().isin(["", "NULL"]).to_numpy()
     wrong = ~((values >= 0) & (values <= 1) | blank)
     if wrong.any():
         row = int(wrong.argmax())

@@ -16,11 +16,7 @@ logger = logging.getLogger(__name__)
 
 def held_out(posts: pd.DataFrame, others: Iterable[pd.DataFrame]) -> NDArray[np.bool_]:
     """Return which posts are in `others`, by id or by text without case, punctuation or handles."""
-    others = list(others)
-    found = np.zeros(len(posts), bool)
-    if not others:
-        return found
-    keys = _keys(posts)
+    found, keys = np.zeros(len(posts), bool), _keys(posts)
     for other in others:
         if "id" not in posts and (other["text"].str.strip() == "").all():
             raise InputError(
@@ -61,7 +57,7 @@ def _keys(posts: pd.DataFrame) -> NDArray[np.uint64]:
 
 
 def _share_ids(posts: pd.DataFrame, other: pd.DataFrame) -> bool:
-    """Say whether the same id means the same post: not where each file counts its own rows."""
+    """Say whether equal ids mean the same post. They do not if both files just number rows."""
     if any("id" not in part or part.attrs.get("numbered") for part in (posts, other)):
         return False
     return not (_counts_rows(posts) and _counts_rows(other))

@@ -34,11 +34,8 @@ class ComposedVectors(FeatureGroup):
     seed: int = 0
     scale: bool = True
 
-    def _known(self) -> KnownWords:
-        return KnownWords(self.vectors, self.form, self.seed)
-
     def _fit(self, texts: list[str]) -> None:
-        self.known_ = self._known().load()
+        self.known_ = KnownWords(self.vectors, self.form, self.seed).load()
 
     def _transform(self, texts: list[str]) -> Matrix:
         return np.concatenate([self._block(part) for part in batches(texts, BATCH_CHARACTERS)])
@@ -60,7 +57,7 @@ class ComposedVectors(FeatureGroup):
         return self.known_.export()
 
     def _restore(self, arrays: Arrays) -> None:
-        self.known_ = self._known().restore(arrays)
+        self.known_ = KnownWords(self.vectors, self.form, self.seed).restore(arrays)
 
 
 def _rejoined(texts: Sequence[str], repairing: Tokeniser) -> Tokens:

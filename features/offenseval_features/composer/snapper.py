@@ -17,7 +17,7 @@ from offenseval_features.composer.alphabet import (
 from offenseval_features.group import Arrays
 
 SHARPNESS = 30.0  # turns the cosine of two keys into a log-likelihood
-PLACES = 10  # from either end of a word, that the network tells apart
+PLACES = 10  # how many positions from each end of a word the network tells apart
 WIDEST = 4  # of the filters, in characters
 CANDIDATES = 8
 WORDS_AT_ONCE = 128

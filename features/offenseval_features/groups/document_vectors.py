@@ -15,7 +15,7 @@ from offenseval_features.text.private import is_private
 from offenseval_features.text.tokeniser import Tokeniser, Tokens, plain_tokeniser
 from offenseval_features.vectors.store import VectorStore, load_vectors
 
-VOCABULARY = 400_000  # of a larger set of vectors, the words that a lexicon takes in
+VOCABULARY = 400_000  # the most words that a lexicon takes from a set of vectors
 
 
 @dataclass(eq=False, repr=False)

@@ -13,7 +13,7 @@ from offenseval_features.groups.tfidf import TfidfGroup, count_terms
 # A short run of characters that can be part of an emoji. Keycaps begin with an ASCII character.
 RUN = re.compile("[#*0-9]\ufe0f?\u20e3|[\xa9\xae\u200d-\u3299\ufe0f\U0001f000-\U000e007f]+")
 NAME_WORD = re.compile(r"[^\W_]+")
-MEMORABLE = 32  # characters; longer runs seldom recur
+LONGEST_CACHED = 32  # characters; longer runs seldom recur
 
 
 class EmojiWords(TfidfGroup):
@@ -28,7 +28,7 @@ class EmojiWords(TfidfGroup):
         for text in texts:
             if not text.isascii():
                 for run in RUN.findall(text):
-                    terms += _remembered(run) if len(run) <= MEMORABLE else _spell(run)
+                    terms += _cached(run) if len(run) <= LONGEST_CACHED else _spell(run)
             starts.append(len(terms))
         return count_terms(np.array(terms), np.array(starts), len(_vocabulary()))
 
@@ -48,4 +48,4 @@ def _spell(run: str) -> list[int]:
     return [_vocabulary()[word] for symbol in symbols for word in _name(symbol)]
 
 
-_remembered = lru_cache(1 << 16)(_spell)
+_cached = lru_cache(1 << 16)(_spell)

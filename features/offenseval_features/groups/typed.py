@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import Arrays, FeatureGroup, Matrix
 
-FITTING_CHARACTERS = 10_000_000  # of more, an even sample chooses the n-grams
+FITTING_CHARACTERS = 10_000_000  # with more text, the n-grams come from an even sample
 
 
 @dataclass(eq=False, repr=False)

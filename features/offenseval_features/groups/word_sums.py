@@ -7,7 +7,7 @@ from offenseval_features.group import Matrix
 from offenseval_features.text.compiling import Buffer, Kernel
 from offenseval_features.text.keys import Integers
 
-COMPILED_USES = 5_000  # of words. With so many, the tokeniser has already loaded numba
+COMPILED_USES = 5_000  # tokens; with this many, the tokeniser has already loaded numba
 
 
 def places_of(rows: Integers | list[int], words: int) -> Integers:

@@ -1,7 +1,7 @@
 """Parse each post once, on all cores, and keep the result.
 
 The cache is one SQLite file a pipeline, keyed by a hash of the text. Each part is committed as
-it arrives, so two runs can share the file, and a run that stops loses only the parts in hand.
+it arrives, so two runs can share the file, and a run that stops loses only its current parts.
 """
 
 import errno
@@ -32,7 +32,7 @@ CODE = tuple(f"{__package__}.{name}" for name in ("parse_cache", "parser", "spac
 NOT_DAMAGE = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_IOERR)
 LOOKUP = 10_000  # keys a query; SQLite takes 32,766
 PART_CHARACTERS = 50_000  # about a second of parsing
-LOCAL_PARTS = 4  # fewer are done before a new process could load spaCy
+LOCAL_PARTS = 4  # up to this many are parsed here, as a new process is slow to load spaCy
 AHEAD_POSTS = 250_000  # held at once; enough for a few parts on each of 128 cores
 LOCK_SECONDS = 600  # to wait for another run's write
 

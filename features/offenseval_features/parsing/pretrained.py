@@ -163,7 +163,7 @@ def _download(pipeline: Pipeline, archive: Path, supplied: Path) -> None:
         with closing(loop), ThreadPoolExecutor(1) as thread:
             try:
                 future = thread.submit(loop.run_until_complete, task)
-                while wait([future], 0.2).not_done:  # on Windows, Ctrl-C ends no endless wait
+                while wait([future], 0.2).not_done:  # on Windows, Ctrl-C needs a timeout
                     pass
             finally:
                 loop.call_soon_threadsafe(task.cancel)

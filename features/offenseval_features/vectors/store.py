@@ -72,7 +72,7 @@ class VectorStore:
 def load_vectors(source: str | Path) -> VectorStore:
     """Return a named set of vectors, or those of a GloVe, word2vec or fastText file."""
     if isinstance(source, str) and (pipeline := NAMED.get(source)):
-        # A new key costs a large download, so it covers just the functions that convert.
+        # A new key means a large download, so the key covers only the functions that convert.
         code = read_pipeline_vectors, _write
         key = entry_key(pipeline.sha256, PLACEHOLDERS, code=code, libraries=[])
         folder = cached("vectors", f"{pipeline.label}-{key}", partial(_from_spacy, pipeline))

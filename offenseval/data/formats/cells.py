@@ -39,7 +39,7 @@ def csv_header(names: Sequence[str], separator: str, marked: bool) -> str:
     if not marked:
         return separator.join(cells) + "\n"
     first = cells[0] if cells[0].startswith('"') else _quoted(cells[0])
-    # With one column, a byte-order mark tells us from the writers that quote every name.
+    # With one column, a byte-order mark distinguishes our files from those that quote every name.
     return ("\ufeff" if len(cells) == 1 else "") + separator.join([first, *cells[1:]]) + "\n"
 
 

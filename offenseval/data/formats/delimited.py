@@ -109,7 +109,7 @@ class _Parser:
         elif stray:
             self.quoted = False
         else:
-            # A writer quotes every post, or for a reason: Excel's is a comma.
+            # CSV writers quote every post, or only those that need it (for Excel, with a comma).
             needless = pc.match_substring_regex(lines, '(?:^|\\t)"[^",;]+"').true_count
             return not needless or len(lines) == block.data.count(b"\n")
         return self.quoted
@@ -122,7 +122,7 @@ class _Parser:
         )
 
     def _arrow(self, block: Block, quotes: bool) -> Chunk | None:
-        """Parse whole rows quickly, or return None if they need care."""
+        """Parse whole rows with Arrow, or return None if they need the slower parser."""
         data = block.data
         lone_return = not quotes and b"\r" in data and re.search(rb"\r[^\n]", data)
         if not data or self.spaced or lone_return or data.startswith(b"\xef\xbb\xbf"):
@@ -191,7 +191,7 @@ class _Parser:
         return row
 
     def _fit(self, row: list[str]) -> list[str] | None:
-        """Return a row at the header's width, if that takes no guess."""
+        """Return a row at the header's width, or None if that would need a guess."""
         if len(row) == self.width:
             return row
         if self.width == 1:

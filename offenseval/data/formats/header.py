@@ -33,7 +33,7 @@ class Header:
 def find_header(
     rows: Sequence[Row], known: Collection[str], headless: Sequence[str] = ()
 ) -> Header | None:
-    """Return the header: the row with most known names, where only a title stands above it.
+    """Return the header: the row with the most known names that has at most a title above it.
 
     With no known name, a table as wide as `headless` has no header and takes those names.
     Returns None if every row is empty.
@@ -49,7 +49,7 @@ def find_header(
         if count < 2 and headless and re.search(r"\d", "".join(row)):
             continue
         if count and _only_a_title_above(widths, at, count):
-            # A later row wins only if the table goes on at its width.
+            # A later row wins only if the rows below it are as wide.
             below = [len(other) for other in rows[at + 1 :] if filled(other)]
             fits = 2 * sum(width >= widths[at] for width in below) > len(below)
             if best is None or ((count, widths[at]) > best[:2] and (fits or count > 1)):
@@ -116,7 +116,7 @@ class Dialect:
 def sniff(
     data: bytes, kind: str, known: Collection[str], headless: Sequence[str] = ()
 ) -> Dialect | None:
-    """Return the reading of a file's start that finds most known names. None if it is blank."""
+    """Try each separator, and keep the one that finds most known names. None for a blank file."""
     start = data.split(b"\n", 20 * ROWS_SEARCHED)[:-1]
     lines = [line.decode(errors="replace").replace("\r", "") + "\n" for line in start]
     separators = ",;\t|" if kind == "csv" else "\t,;|"

@@ -16,7 +16,7 @@ from offenseval_features.exceptions import InputError
 
 
 def read_parquet(stream: IO[bytes], source: str, asked: Names, used: Names) -> Iterator[Chunk]:
-    """Yield the first rows whole. Of the rest, decode the columns that are in `used` by then."""
+    """Yield a first batch with every column. Later batches have only those in `used`, if any."""
     try:
         # By default Arrow reads ahead by whole row groups, which may each be the whole file.
         file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)

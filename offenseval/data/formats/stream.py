@@ -124,7 +124,7 @@ def blocks(
 
 def _pieces(stream: io.BufferedReader, live: bool) -> Iterator[bytes]:
     while piece := (stream.read1 if live else stream.read)(BLOCK_BYTES):
-        # A character that is cut in two would hide its encoding.
+        # Finish the line, so that no character is cut in two before the encoding is guessed.
         yield piece + stream.readline(MAX_ROW_BYTES) if piece[-1] > 127 else piece
 
 

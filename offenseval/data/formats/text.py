@@ -45,9 +45,9 @@ def _csv(chunks: Iterator[Columns], separator: str, live: bool) -> Iterator[byte
         return
     header = list(start[0])
     rows = _csv_rows(start[0], separator)
-    # The mark is left off where it is sure to be needless, so most files have a plain header.
+    # The header is marked (see `cells`) only if a cell was changed, or a later one may be.
     unseen = len(start) > 1 or (live and any(names.key(name) in names.TEXT for name in header))
-    # In TSV it also says that quotes are not part of the posts.
+    # In TSV, the mark also says that quotes are not part of the posts.
     needs_mark = rb"""(^|[,\n])"?'""" if separator == "," else rb"""(^|[\t\n])['"]"""
     changed = re.search(needs_mark, csv_header(header, separator, False).encode() + rows)
     yield csv_header(header, separator, marked=unseen or bool(changed)).encode() + rows
