@@ -120,7 +120,8 @@ def read_posts(
 def draw(chunks: Iterable[pd.DataFrame], size: int, seed: int = 0) -> pd.DataFrame:
     """Return `size` rows drawn evenly from chunks, in their order, holding at most twice that."""
     rng = np.random.default_rng(seed)
-    held, ranks = [], []  # each row gets a random rank, and the lowest ranks win
+    held: list[pd.DataFrame] = []
+    ranks: list[np.ndarray] = []  # each row gets a random rank, and the lowest ranks win
 
     def winners() -> tuple[list[pd.DataFrame], list[np.ndarray]]:
         every = np.concatenate(ranks)
