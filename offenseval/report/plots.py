@@ -11,6 +11,8 @@ from offenseval.report.style import COLOURS, GREY, MARKERS, legend_below, new_fi
 
 MOST_ROWS = 40
 _ROW_HEIGHT = 0.17  # inches
+_SCORE = ("macro_f1", "low", "high")
+_DIFFERENCE = ("difference", "difference_low", "difference_high")
 
 
 @styled
@@ -51,38 +53,27 @@ def threshold_curves(frame: pd.DataFrame) -> Figure:
 
 def ablation(frame: pd.DataFrame) -> Figure:
     """Plot `macro_f1` from `low` to `high`, in a panel for each `study`, whose base comes first."""
-    return _intervals(
-        _without_base(frame).rename(columns={"features": "name", "macro_f1": "value"}),
+    caption = (
         "Macro-F1 of each set of features, with its 95% bootstrap interval. "
-        "The dotted line is the base of that half.",
-        "Macro-F1",
-        reference="first",
+        "The dotted line is the base of that half."
     )
+    return _intervals(_without_base(frame), "features", caption, reference="first")
 
 
 def differences(frame: pd.DataFrame) -> Figure:
     """Plot each row's `difference` from its base, from `difference_low` to `difference_high`."""
-    names = {"features": "name", "difference": "value"}
-    names |= {"difference_low": "low", "difference_high": "high"}
-    return _intervals(
-        _without_base(frame).dropna(subset="difference")[["study", *names]].rename(columns=names),
+    caption = (
         "Paired difference from the base, with its 95% bootstrap interval. A hollow point's "
-        "interval holds zero: these posts cannot tell that row from its base.",
-        "Change in macro-F1",
-        reference="zero",
+        "interval holds zero: these posts cannot tell that row from its base."
     )
+    return _intervals(_without_base(frame).dropna(subset="difference"), "features", caption, "zero")
 
 
 def scores(frame: pd.DataFrame, name: str = "method") -> Figure:
-    """Plot `macro_f1` by the column `name`, from `low` to `high` where the frame has those."""
-    rows = frame.reindex(columns=[name, "macro_f1", "low", "high"]).head(MOST_ROWS)
-    caption = f"Macro-F1 by {name}"
-    if rows["low"].notna().any():
-        caption += ", with its 95% interval"
-    if len(frame) > len(rows):
-        caption += f" (the first {len(rows)} of {len(frame):,})"
-    rows = rows.set_axis(["name", "value", "low", "high"], axis=1)
-    return _intervals(rows.assign(study=""), f"{caption}.", "Macro-F1")
+    """Plot `macro_f1` by the column `name`, from `low` to `high`."""
+    cut = f" (the first {MOST_ROWS} of {len(frame):,})" if len(frame) > MOST_ROWS else ""
+    caption = f"Macro-F1 by {name}, with its 95% interval{cut}."
+    return _intervals(frame.head(MOST_ROWS).assign(study=""), name, caption)
 
 
 def _without_base(frame: pd.DataFrame) -> pd.DataFrame:
@@ -96,22 +87,23 @@ def _without_base(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 @styled
-def _intervals(frame: pd.DataFrame, caption: str, axis: str, reference: str = "") -> Figure:
+def _intervals(frame: pd.DataFrame, name: str, caption: str, reference: str = "") -> Figure:
+    """Plot macro-F1 for each `name`, or its difference if the `reference` line is at zero."""
     studies = [rows for _, rows in frame.groupby("study", sort=False)] or [frame]
     heights = [len(rows) + 0.4 for rows in studies]
     figure = new_figure(caption, _ROW_HEIGHT * sum(heights) + 0.25 * len(studies) + 0.45)
     panels = figure.subplots(len(studies), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
     for number, (axes, rows) in enumerate(zip(panels, studies, strict=True)):
         if len(rows):
-            _interval_panel(axes, rows, COLOURS[number % len(COLOURS)], reference)
-    panels[-1].set_xlabel(axis)
+            _interval_panel(axes, rows, name, COLOURS[number], reference)
+    panels[-1].set_xlabel("Change in macro-F1" if reference == "zero" else "Macro-F1")
     panels[-1].xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 4, 5, 10]))
     return figure
 
 
-def _interval_panel(axes: Axes, rows: pd.DataFrame, colour: str, reference: str) -> None:
+def _interval_panel(axes: Axes, rows: pd.DataFrame, name: str, colour: str, reference: str) -> None:
     places = range(len(rows))
-    values, low, high = (rows[column].astype(float) for column in ("value", "low", "high"))
+    values, low, high = (rows[own] for own in (_DIFFERENCE if reference == "zero" else _SCORE))
     hollow = (low <= 0) & (high >= 0) & (reference == "zero")
     if reference:
         line = 0 if reference == "zero" else values.iloc[0]
@@ -119,7 +111,7 @@ def _interval_panel(axes: Axes, rows: pd.DataFrame, colour: str, reference: str)
     axes.hlines(places, low, high, color=colour)
     faces = ["white" if empty else colour for empty in hollow]
     axes.scatter(values, places, 16, facecolor=faces, edgecolor=colour, zorder=3)
-    axes.set_yticks(places, [short(name, 27) for name in rows["name"]])
+    axes.set_yticks(places, [short(own, 27) for own in rows[name]])
     axes.set_ylim(len(rows) - 0.3, -0.7)
     axes.set_title(short(rows["study"].iloc[0]).capitalize())
     axes.grid(axis="x")

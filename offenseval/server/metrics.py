@@ -51,8 +51,8 @@ class Metrics:
     def count_request(self, path: str, status: int, seconds: float) -> None:
         """Record an answer. `path` is a route's, never a client's own text."""
         self._counts["requests", path, status] += 1
-        self._counts["seconds", path, bisect_left(SECONDS, seconds)] += 1
-        self._counts["seconds", path, _SUM] += seconds
+        self._counts["request_seconds", path, bisect_left(SECONDS, seconds)] += 1
+        self._counts["request_seconds", path, _SUM] += seconds
 
     def count_posts(self, rows: Sequence[Row]) -> None:
         """Record scored posts."""
@@ -79,13 +79,9 @@ class Metrics:
         counts = _add_up(self._folder) if self._folder else self._counts
         yield _counter(counts, "requests", "Requests answered.", ["path", "status"])
         yield _counter(counts, "posts", "Posts scored.", ["label", "language"])
-        seconds = HistogramMetricFamily(
-            "offenseval_request_seconds", "Time from a request's headers to its answer.",
-            labels=["path"],
-        )  # fmt: skip
-        yield _filled(seconds, counts, "seconds", SECONDS)
-        scores = HistogramMetricFamily("offenseval_score", "Posts' probabilities.", labels=["name"])
-        yield _filled(scores, counts, "score", SCORES)
+        waited = "Time from a request's headers to its answer."
+        yield _histogram(counts, "request_seconds", waited, "path", SECONDS)
+        yield _histogram(counts, "score", "Posts' probabilities.", "name", SCORES)
 
     def _tally(self) -> None:
         if not self._posts:
@@ -125,13 +121,11 @@ def _counter(counts: Counts, name: str, meaning: str, labels: list[str]) -> Metr
     return family
 
 
-def _filled(
-    family: HistogramMetricFamily, counts: Counts, name: str, bounds: Sequence[float]
-) -> Metric:
+def _histogram(counts: Counts, name: str, meaning: str, by: str, bounds: Sequence[float]) -> Metric:
+    family = HistogramMetricFamily(f"offenseval_{name}", meaning, labels=[by])
     limits = [*map(str, map(float, bounds)), "+Inf"]
     for label in sorted({label for metric, label, _ in counts if metric == name}):
         totals = accumulate(counts.get((name, label, bucket), 0) for bucket in range(len(limits)))
-        family.add_metric(
-            [label], list(zip(limits, totals, strict=True)), counts[name, label, _SUM]
-        )
+        buckets = list(zip(limits, totals, strict=True))
+        family.add_metric([label], buckets, counts[name, label, _SUM])
     return family

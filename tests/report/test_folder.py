@@ -9,7 +9,7 @@ from offenseval.report import page, plots
 from offenseval.report.folder import check_folder, write_report
 from offenseval_features.exceptions import InputError
 
-SCORES = pd.DataFrame({"method": ["hs", "ws"], "macro_f1": [0.75, 0.8]})
+SCORES = pd.DataFrame({"method": ["hs", "ws"], "macro_f1": [0.75, 0.8], "low": 0.7, "high": 0.9})
 
 
 def contents(folder):

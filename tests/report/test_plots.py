@@ -71,6 +71,7 @@ def test_many_classes_with_awkward_names_are_drawn_and_no_post_is_lost():
 
 def test_plots_have_no_type_3_fonts_and_leave_the_users_style_alone():
     before = matplotlib.rcParams["font.size"]
-    pdf = render(plots.scores(pd.DataFrame({"method": ["hs"], "macro_f1": [0.8]})), "pdf")
+    scores = pd.DataFrame({"method": ["hs"], "macro_f1": 0.8, "low": 0.7, "high": 0.9})
+    pdf = render(plots.scores(scores), "pdf")
     assert b"/FontFile2" in pdf and b"/Type3" not in pdf
     assert matplotlib.rcParams["font.size"] == before
