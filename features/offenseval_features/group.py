@@ -80,10 +80,16 @@ class FeatureGroup(TransformerMixin, TextEstimator, ABC):
     def _learn_scale(self, posts: int, every: Callable[[int], Matrix]) -> Self:
         """Set `scale_` from a sample. `every(n)` returns the unscaled row of every nth post."""
         self.scale_ = 1.0
-        if self.scale:
-            block = every(max(1, posts // SCALING_POSTS)).astype(np.float64)
-            squares, rows = block.power(2) if sparse.issparse(block) else block**2, block.shape[0]
-            variance = squares.sum() / rows - np.square(block.sum(axis=0) / rows).sum()
+        if self.scale and posts:
+            block = every(max(1, posts // SCALING_POSTS))
+            if sparse.issparse(block):  # `astype` needs sorted entries, and `tocsc` sorts fastest
+                block = block.tocsc().astype(np.float64)
+                squares = np.square(block.data).sum()
+            else:
+                block = np.asarray(block, np.float64)
+                squares = np.einsum("ij,ij->", block, block)
+            rows = block.shape[0]
+            variance = squares / rows - np.square(block.sum(axis=0) / rows).sum()
             self.scale_ = 1 / float(np.sqrt(variance)) if variance > 1e-12 else 1.0
         return self
 

@@ -38,6 +38,8 @@ class CharNgrams(WordGroup):
     weights_: NDArray[np.float32] = field(init=False)
 
     def _fit_words(self, tokens: Tokens) -> None:
+        from pandas import factorize  # it hashes, where `np.unique` would sort
+
         if not 1 <= self.shortest <= self.longest <= MAX_LENGTH:
             raise InputError(
                 f"Expected 1 <= shortest <= longest <= {MAX_LENGTH}, "
@@ -46,10 +48,11 @@ class CharNgrams(WordGroup):
         words = Strings.of(tokens.words)
         keys, offsets = list_ngrams(words, self.shortest, self.longest)
         owners = np.repeat(np.arange(len(tokens.words)), np.diff(offsets))
-        distinct, inverse = np.unique(keys, return_inverse=True)
+        inverse, distinct = factorize(keys)
         uses = np.bincount(inverse, tokens.counts()[owners], len(distinct))
-        kept = np.argsort(-uses, kind="stable")[: self.max_features]
-        kept = kept[uses[kept] >= self.min_count]
+        kept = np.flatnonzero(uses >= self.min_count)
+        kept = kept[np.argsort(distinct[kept])]
+        kept = kept[np.argsort(-uses[kept], kind="stable")[: self.max_features]]
         examples = np.empty(len(distinct), np.int64)
         examples[inverse] = np.arange(len(keys))
         examples = examples[kept]

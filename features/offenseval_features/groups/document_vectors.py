@@ -52,7 +52,7 @@ class DocumentVectors(WordGroup):
         absent = np.flatnonzero(rows < 0)
         rows[absent] = [self._respelt.get(words[word], -1) for word in absent.tolist()]
         present = np.flatnonzero(rows >= 0)
-        vectors = self.store_.matrix[rows[present]]
+        vectors = self.store_.matrix.take(rows[present], axis=0)
         if self.unit:
             vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(1e-12)[:, None]
         return present, vectors

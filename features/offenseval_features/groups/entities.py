@@ -47,17 +47,16 @@ class Entities(ParseGroup, TfidfGroup):
         parsed = parse(texts, self.language)
         return count_terms(parsed.tokens["entity"], parsed.starts, 1 + len(self._terms()))[:, 1:]
 
-    def _transform(self, texts: list[str]) -> Matrix:
+    def _weigh(self, counts: Matrix) -> Matrix:
         if not (self.flags or self.tfidf):
             raise InputError("Entities needs flags=True or tfidf=True, and both are False.")
-        counts = self._count(texts)
         halves = []
         if self.flags:
             flags = PAPER_FLAGS if self.paper else FLAGS
             members = [[term in kinds for kinds in flags.values()] for term in self._terms()]
             halves.append((counts @ sparse.csr_matrix(members)).sign())
         if self.tfidf:
-            halves.append(self._weigh(counts))
+            halves.append(super()._weigh(counts))
         return sparse.hstack(halves, format="csr").sorted_indices()
 
     def _columns(self) -> list[str]:

@@ -46,10 +46,15 @@ class Lexical(FeatureGroup):
         self.scale = scale
 
     def _fit(self, texts: list[str]) -> None:
+        self._fit_block(texts if self.scale else [])
+
+    def _fit_block(self, texts: list[str]) -> Matrix:
         self.units_ = np.ones(len(COLUMNS))
+        block = self._transform(texts)
         if self.scale and texts:
-            deviations = self._transform(texts).std(axis=0)
+            deviations = block.std(axis=0)
             self.units_ = np.where(deviations > 1e-9, deviations, 1.0)
+        return block / self.units_
 
     def _transform(self, texts: list[str]) -> Matrix:
         texts = [unicodedata.normalize("NFC", text) for text in texts]

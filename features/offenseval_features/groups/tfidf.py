@@ -27,12 +27,15 @@ class TfidfGroup(FeatureGroup):
         """Return how often each post has each of `_terms`."""
 
     def _fit(self, texts: list[str]) -> None:
-        posts_with = self._count(texts).getnnz(axis=0)
+        self._fit_block(texts)
+
+    def _fit_block(self, texts: list[str]) -> Matrix:
+        counts = self._count(texts)
+        posts_with = counts.getnnz(axis=0)
         seen = np.flatnonzero(posts_with)
-        terms = np.array(self._terms())[seen]
-        self._restore(
-            {"terms": terms, "idf": np.log((1 + len(texts)) / (1 + posts_with[seen])) + 1}
-        )
+        idf = np.log((1 + len(texts)) / (1 + posts_with[seen])) + 1
+        self._restore({"terms": np.array(self._terms())[seen], "idf": idf})
+        return self._weigh(counts)
 
     def _transform(self, texts: list[str]) -> Matrix:
         return self._weigh(self._count(texts))
