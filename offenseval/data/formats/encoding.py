@@ -16,7 +16,7 @@ _REFUSED = ("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932",
 # What chardet may take for Western text: Turkish letters, and the remains of damaged UTF-8.
 _TURKISH = rb"[\xd0\xdd\xde\xf0\xfd\xfe]"
 _UTF8 = rb"[\xc2-\xc5\xce-\xd1\xd7-\xd9][\x80-\xbf]|[\xe0-\xef](?![\x85\xa0])[\x80-\xbf]{2}"
-_starts_wide = re.compile(rb"\xff\xfe|\xfe\xff|.?\0.\0|[^\n]*(\0\n|\n\0)").match
+_starts_wide = re.compile(rb"\xff\xfe|\xfe\xff|.?\0.\0|[^\n]*+((?<=\0)\n|\n\0)").match
 _named: ContextVar[str | None] = ContextVar("encoding", default=None)
 
 

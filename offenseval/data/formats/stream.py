@@ -101,7 +101,7 @@ def blocks(
         for piece in to_utf8(_pieces(stream, live), source):
             if mac is None:  # old Mac files end their lines in a carriage return alone
                 piece = piece.removeprefix(codecs.BOM_UTF8)
-                mac = bool(re.match(rb"[^\r\n]*\r[^\r\n]|[^\r\n]*\r\r[^\n]", piece))
+                mac = bool(re.match(rb"[^\r\n]*+\r([^\r\n]|\r[^\n])", piece))
                 mac = mac and piece.count(b"\r") > piece.count(b"\n") and piece[-1:] != b"\n"
             if mac:
                 piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
