@@ -14,8 +14,8 @@ from offenseval_features.text.compiling import Buffer, compiled_as
 
 Shorts: TypeAlias = NDArray[np.int16]
 
-ROWS, OUTPUTS = 2, 32  # of one tile, whose sums stay in the processor's registers
-LANES = 8  # 32-bit sums in a register
+ROWS, OUTPUTS = 4, 32  # of the largest tile, whose sums stay in the processor's registers
+LANES = 16  # 32-bit sums in a vector. LLVM splits it where the registers are narrower
 LARGEST = 8_191  # an output is cut to this, so that the next layer's sums fit in 32 bits
 
 
@@ -30,16 +30,17 @@ def _compiled_dense() -> Callable[..., None]:
     from numba.extending import intrinsic
 
     def typed(_: Any, inputs: Any, weights: Any, shift: Any, least: Any, outputs: Any) -> Any:
-        return types.void(inputs, weights, types.int32, types.int32, outputs), _emit_tile
+        return types.intp(inputs, weights, types.int32, types.int32, outputs), _emit_tile
 
     tile: Any = intrinsic(typed)
 
     def compiled(
         inputs: Buffer, rows: int, weights: Buffer, shift: int, least: int, outputs: Buffer
     ) -> None:
-        for row in range(0, rows, ROWS):
-            for part in range(len(weights)):
-                tile(inputs[row:], weights[part], shift, least, outputs[row:, part * OUTPUTS :])
+        for part in range(len(weights)):
+            row, own = 0, outputs[:, part * OUTPUTS :]
+            while row < rows:
+                row += tile(inputs[row:], weights[part], shift, least, own[row:])
 
     return compiled
 
@@ -58,11 +59,13 @@ def dense(
     np.asarray(outputs)[:rows] = (sums.astype(np.int64) >> shift).clip(least, LARGEST)
 
 
-def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    """Write the LLVM code for one tile. LLVM maps its vectors to whatever the processor has."""
+def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Write the LLVM code for one tile, which returns its number of rows."""
     from llvmlite import ir
     from numba.core import cgutils
 
+    *_, features = context.codegen().magic_tuple()
+    rows = ROWS if "+avx512bw" in features else ROWS // 2  # AVX2 and ARM have fewer bits to spare
     short, whole, index = ir.IntType(16), ir.IntType(32), ir.IntType(64)
     vector, sums_type = ir.VectorType, ir.VectorType(whole, LANES)
     inputs, weights, outputs = (
@@ -86,7 +89,7 @@ def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> No
 
     sums = {
         (row, first): cgutils.alloca_once_value(builder, sums_type(None))
-        for row in range(ROWS)
+        for row in range(rows)
         for first in range(0, OUTPUTS, LANES)
     }
     with cgutils.for_range(builder, builder.extract_value(weights.shape, 0)) as pair:
@@ -104,3 +107,4 @@ def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> No
         values = builder.select(builder.icmp_signed(">", values, largest), largest, values)
         place = address(outputs, index(row), index(first), LANES)
         builder.store(builder.trunc(values, vector(short, LANES)), place, align=2)
+    return index(rows)

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from offenseval.model.scorer import UNKNOWN
+from offenseval.model.table_sums import AHEAD
 from offenseval.model.vocabularies import LEAD_ZERO, Vocabularies, place_of
 from offenseval_features.text.characters import CODE, DIGIT, LETTER, MASK, ODD, UPPER, reading_of
 from offenseval_features.text.compiling import INDEX, Buffer, Kernel, inline, step
-from offenseval_features.text.keys import extend, find
+from offenseval_features.text.keys import expect, extend, find
 from offenseval_features.text.keywords import ABUSIVE
 from offenseval_features.text.ngrams import EDGE
 from offenseval_features.text.scan import (
@@ -73,6 +74,7 @@ def find_doubtful(
     for post in range(len(offsets) - 1):
         lead = run = worst = 0
         for token in range(offsets[post], offsets[post + 1]):
+            expect(leads, tokens[min(token + AHEAD, len(tokens) - 1) & INDEX, KEY])
             key, word = tokens[token & INDEX, KEY], tokens[token & INDEX, WORD]
             found, other = find(leads, key), REPAIRED_LEAD if key < 0 else RARE_LEAD
             if word == UNKNOWN:

@@ -22,7 +22,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from offenseval.model.dense import LARGEST, ROWS, dense
 from offenseval.model.scorer import MUTED, Pooling
-from offenseval_features.text.compiling import INDEX, Buffer, Kernel, step
+from offenseval_features.text.compiling import INDEX, Buffer, Kernel, prefetch, step
 from offenseval_features.text.norms import norm_of
 from offenseval_features.text.scan import ENDS_SENTENCE, FLAGS, WORD
 
@@ -104,6 +104,9 @@ def read_passages(
     count = 0
     for row in range(len(posts)):
         first, stop = offsets[posts[row]], offsets[posts[row] + 1]
+        coming = posts[min(row + 1, len(posts) - 1)]
+        for token in range(offsets[coming], offsets[coming + 1]):
+            prefetch(layers.rows, tokens[token & INDEX, WORD] + 1)
         start, unread = first, True
         while unread or start < stop:
             end, following = passage_at(tokens, start, stop)
@@ -179,7 +182,7 @@ def _run_layers(count: int, layers: Layers, states: States) -> None:
 @step
 def _carry(around: Buffer, fading: Buffer, first: int, stop: int, way: int, side: int) -> None:
     """Walk along the words, and give each the largest faded `near` of those already passed."""
-    channels, side = len(fading), side & INDEX
+    channels, side = len(fading) & INDEX, side & INDEX
     for channel in range(channels):
         around[max(first, 0), side + channel] = 0
     for word in range(first + way, stop, way):

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 from offenseval.model.scorer import UNKNOWN
 from offenseval_features.text.compiling import INDEX, Buffer, Kernel, inline, step
-from offenseval_features.text.keys import find
+from offenseval_features.text.keys import expect, find
 from offenseval_features.text.ngrams import MAX_LENGTH, ngram_keys, pair_key
 from offenseval_features.text.norms import norm_of
 from offenseval_features.text.scan import CUT, MAX_WORD, SIZE, WORD
 
 MAX_NGRAMS = 2 * MAX_WORD * MAX_LENGTH  # of one word
 PASSAGE = 5  # words
+AHEAD = 16  # tokens, between `expect` and `find`
 NO_PASSAGE = 1e6  # a handicap that no passage overcomes
 TERMS = HIGHEST, LOWEST, HANDICAP = range(3)  # the rows of a table's `terms`
 
@@ -60,9 +61,11 @@ def add_up(
         first, stop = offsets[post & INDEX] & INDEX, offsets[(post + 1) & INDEX]
         norm = float(norm_of(stop - first, table.offset, table.knee))
         pairs_end = MAX_NGRAMS
-        for token in range(first + 1, stop):
-            found[pairs_end] = pair = _find_pair(tokens, token, table)
-            pairs_end += pair >= 0
+        for token in range(first, stop):
+            coming = min(token + AHEAD, len(tokens) - 1)
+            expect(table.pair_index, _pair_at(tokens, coming))
+            found[pairs_end & INDEX] = pair = find(table.pair_index, _pair_at(tokens, token))
+            pairs_end += (pair >= 0) & (token > first)
         for column in range(stop_column - 1, first_column - 1, -1):
             row = (column - table.start) & INDEX
             total = highest = lowest = passage = best = 0.0
@@ -97,8 +100,10 @@ def _word_score(
         score += table.words[row, word]
     elif word == UNKNOWN:
         cut, size = tokens[token, CUT], tokens[token, SIZE]
-        hits = 0
-        for place in range(ngram_keys(chars, cut, size, table.shortest, table.longest, keys, 0)):
+        hits, count = 0, ngram_keys(chars, cut, size, table.shortest, table.longest, keys, 0)
+        for place in range(count):
+            expect(table.ngram_index, keys[place])
+        for place in range(count):
             keys[hits] = ngram = find(table.ngram_index, keys[place])
             hits += ngram >= 0
         for place in range(hits):
@@ -107,9 +112,10 @@ def _word_score(
 
 
 @inline
-def _find_pair(tokens: Buffer, token: int, table: Indexed) -> int:
-    """Return the number of the pair that ends at a token, or -1."""
-    return find(table.pair_index, pair_key(tokens[token - 1, WORD], tokens[token, WORD]))
+def _pair_at(tokens: Buffer, token: int) -> int:
+    """Return the key of the pair that ends at a token."""
+    key: int = pair_key(tokens[max(token - 1, 0), WORD], tokens[token & INDEX, WORD])
+    return key
 
 
 @step
@@ -126,7 +132,7 @@ def _share_sum(
     """Give each word its own score and half of each of its pairs'."""
     for token in range(first, stop):
         shares[token, column] += own[token] / norm
-        pair = _find_pair(tokens, token, table) if token > first else -1
+        pair = find(table.pair_index, _pair_at(tokens, token)) if token > first else -1
         if pair >= 0:
             half = table.pairs[column - table.start, pair] * table.step / 2 / norm
             shares[token - 1, column] += half

@@ -66,6 +66,29 @@ def multiply_add(a: Any, b: Any, c: Any) -> Any:
     return (a * b + c) & KEY_MASK
 
 
+def _compiled_prefetch() -> Callable[..., None]:
+    from llvmlite import ir
+    from numba import types
+    from numba.core import cgutils
+    from numba.extending import intrinsic
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        offset = builder.mul(arguments[1], builder.extract_value(array.strides, 0))
+        address = cgutils.pointer_add(builder, array.data, offset, cgutils.voidptr_t)
+        values = [address, *map(ir.IntType(32), (0, 3, 1))]  # to read, in all caches, as data
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch"), values)
+
+    hint: Any = intrinsic(lambda _, array, row: (types.void(array, types.intp), emit))
+    return lambda array, row: hint(array, row)
+
+
+@compiled_as(_compiled_prefetch)
+def prefetch(array: Buffer, row: int) -> None:
+    """Have the processor start to load a row that will soon be read. Any number is safe."""
+
+
 def _not_loaded(*arguments: Any) -> int:
     raise TypeError
 

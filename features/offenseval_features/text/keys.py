@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from offenseval_features.text.compiling import INDEX, Buffer, Kernel, inline, multiply_add
+from offenseval_features.text.compiling import INDEX, Buffer, Kernel, inline, multiply_add, prefetch
 
 Integers: TypeAlias = NDArray[np.signedinteger[Any]]
 Booleans: TypeAlias = NDArray[np.bool_]
@@ -53,6 +53,12 @@ def find(index: Buffer, key: int) -> int:
         entry = index[slot & (len(index) - 1)]
     value: int = (entry & VALUE_MASK) - 1
     return value
+
+
+@inline
+def expect(index: Buffer, key: int) -> None:
+    """Announce a `find`. Much of its time is otherwise a wait for memory."""
+    prefetch(index, _place(key)[0] & (len(index) - 1))
 
 
 @inline

@@ -54,7 +54,10 @@ def is_name(text: Buffer, piece: int, total: int, reader: Reader, pieces: Buffer
         if pieces[piece, SIZE] > MAX_NAME or pieces[piece, FLAGS] & ODD:
             return False
         return not _is_abuse_and_word(text, pieces[piece, START], pieces[piece, END], reader)
-    if pieces[piece, KEY] not in RUDE_NAME_KEYS:
+    rude = False
+    for key in RUDE_NAME_KEYS:  # with no branch, many are compared at once
+        rude |= key == pieces[piece, KEY]
+    if not rude:
         return False
     return _has_name_beside(text, piece, -1, total, reader.keywords, pieces) or _has_name_beside(
         text, piece, 1, total, reader.keywords, pieces

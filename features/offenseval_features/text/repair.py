@@ -176,7 +176,7 @@ def _without_signs(
     return word, word_cost(costs, word) + STRAY_SIGNS * inside, lead, trail
 
 
-@step
+@inline
 def respell_rare(
     first: int, stop: int, tokens: Buffer, chars: Buffer, plain: Buffer, guesses: Guesses
 ) -> None:

@@ -47,7 +47,7 @@ def read_posts(
         post = text[begin : bounds[number + 1]]
         size = strip_markup(post, reader, space) if may_have_markup(post) else -1
         shown = space.unmarked[:size] if size >= 0 else post
-        total = scan(shown, reader.table, space.chars, used, space.pieces)
+        total = scan(shown, reader.table, reader.known, space.chars, used, space.pieces)
         count = _read_pieces(shown, total, reader, space, count)
         respell_rare(offsets[number], count, tokens, space.chars, space.plain, reader.guesses)
         for token in range(offsets[number], count):

@@ -16,7 +16,7 @@ from offenseval_features.text.characters import (
     reading_of,
 )
 from offenseval_features.text.compiling import INDEX, Buffer, inline, step
-from offenseval_features.text.keys import extend, key_of
+from offenseval_features.text.keys import expect, extend, key_of
 
 # The columns of a row of pieces or of tokens. CUT and SIZE place its characters in the buffer,
 # START and END place it in the text, and WORD is its number in the lexicon, or -1.
@@ -32,6 +32,8 @@ CLITIC = 1 << 55  # such as 's and 'll
 LINK = 1 << 56
 MAY_JOIN = 1 << 57  # it and the next piece may be one word
 ENDS_SENTENCE = 1  # the only one of a token's FLAGS
+CODE_BITS = CODE.bit_length()
+THRICE = 1 | 1 << CODE_BITS | 1 << 2 * CODE_BITS  # times a code: three of it, side by side
 
 # Every buffer of characters starts with these.
 PLACEHOLDERS = "@userurl"
@@ -73,7 +75,9 @@ def extend_by(key: int, chars: Buffer, cut: int, size: int) -> int:
 
 
 @step
-def scan(text: Buffer, table: Buffer, chars: Buffer, used: int, pieces: Buffer) -> int:
+def scan(
+    text: Buffer, table: Buffer, known: Buffer, chars: Buffer, used: int, pieces: Buffer
+) -> int:
     """Fill `pieces` from a post, and `chars` from `used` on. Return the number of pieces."""
     at, stop, count = 0, len(text), 0
     while at < stop:
@@ -92,17 +96,16 @@ def scan(text: Buffer, table: Buffer, chars: Buffer, used: int, pieces: Buffer) 
             continue
 
         joiner = UNDERSCORE if entry & CODE == AT else -1
-        key = flags = later = past_first = repeats = previous = 0
-        # `later` gathers the flags of all characters but the first.
-        while at < stop and used - cut < MAX_WORD:
+        key = flags = later = past_first = recent = 0
+        # `later` gathers the flags of all characters but the first. `recent` has the last three.
+        while at < stop and used < cut + MAX_WORD:
             entry = entry_of(table, text[at & INDEX])
             if entry & IN_WORD or entry == joiner:
                 code = entry & CODE
-                repeats = repeats + 1 if code == previous else 0
-                previous = code
-                if repeats >= 2 and entry & LETTER:
+                earlier, recent = recent, recent >> CODE_BITS | code << 2 * CODE_BITS
+                if recent == code * THRICE and entry & LETTER:
                     flags |= STRETCHED
-                    if repeats > 2:
+                    if earlier == recent:
                         at += 1
                         continue
                 later |= entry & past_first
@@ -116,7 +119,7 @@ def scan(text: Buffer, table: Buffer, chars: Buffer, used: int, pieces: Buffer) 
                     used += 1
                     key = extend(key, table[place] & CODE)
                 later |= chars[used - 1] & ~UPPER
-                previous, past_first = 0, -1
+                recent, past_first = 0, -1
             elif not entry & IGNORED:
                 break
             at += 1
@@ -163,6 +166,7 @@ def scan(text: Buffer, table: Buffer, chars: Buffer, used: int, pieces: Buffer) 
             used, start, flags = used + 1, start - 1, CLITIC
             key = extend_by(0, chars, cut, used - cut)
 
+        expect(known, key)
         put(pieces, count, key, -1, cut, used - cut, start, end)
         pieces[count, FLAGS] = flags
         count += 1

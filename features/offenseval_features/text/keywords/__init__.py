@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from offenseval_features.text.compiling import Buffer, inline
-from offenseval_features.text.keys import Integers, Strings, build_index, find, key_of
+from offenseval_features.text.keys import Integers, Strings, build_index, find
 
 FOLDER = Path(__file__).parent
 
@@ -55,7 +55,7 @@ _ROLES = {
     BEFORE_WORD: """an big bull damn dumb eat fat fucking her his holy kick kiss lazy my of stupid
         u ur you your""",
 }
-RUDE_NAME_KEYS = tuple(map(key_of, _ROLES[RUDE_NAME].split()))  # quicker than the table
+RUDE_NAME_KEYS = Strings.of(_ROLES[RUDE_NAME].split()).keys()  # quicker than the table
 
 
 @inline
