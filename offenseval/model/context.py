@@ -12,6 +12,7 @@ from offenseval.model.network import (
     FADING_BITS,
     LAYERS,
     Layers,
+    blend,
     passage_at,
     read_passages,
     states_for,
@@ -27,6 +28,7 @@ SHORT_POST, GATE_FALL = 20, 0.035
 # The highest of many sentences is high by chance, so outputs shrink with the log of the length.
 SHRINKAGE = 0.07
 ALL_PASSAGES = -1e9  # as `calm`
+_ONLY_POST, _NOT_SHRUNK = np.zeros(1, np.intp), np.ones(1)
 
 
 class _Answers(NamedTuple):
@@ -81,6 +83,10 @@ class Context:
         settings = self.shifts, self.fading, self.score_scale, self.calm
         return Layers(rows, near, far, hidden, outputs, *settings)
 
+    @cached_property
+    def _blending(self) -> Floats:
+        return np.array([self.table_shares, self.scales], np.float64)
+
     def read(self, reading: Reading, posts: Indices) -> _Answers:
         """Run the network on some posts."""
         shape = len(posts), self.width
@@ -104,7 +110,7 @@ class Context:
         if len(offsets) == 2 and offsets[1] <= SHORT_POST:  # numpy is slow on so little
             if reading.logits[0, self.start] <= self.gate:
                 return None
-            return self.read(reading, np.zeros(1, np.intp)), np.ones(1)
+            return self.read(reading, _ONLY_POST), _NOT_SHRUNK
         excess = np.maximum(offsets[1:] - offsets[:-1] - SHORT_POST, 0)
         unsure = (reading.logits[:, self.start] + GATE_FALL * excess > self.gate).nonzero()[0]
         if not len(unsure):
@@ -121,21 +127,19 @@ class Context:
             return
         answers, shrunk = reading.memory[self]
         # The posts that are not wanted hold NaN in these columns, and keep it.
-        wanted = slice(columns.start, columns.stop)
-        own = slice(columns.start - self.start, columns.stop - self.start)
-        added = answers.outputs[:, own] * self.scales[own] * shrunk[:, None]
-        bias = reading.bias[wanted]
-        kept = (reading.logits[answers.posts, wanted] - bias) * self.table_shares[own]
-        reading.logits[answers.posts, wanted] = bias + kept + added
+        found = answers.posts, answers.outputs, shrunk, self._blending
+        place = self.start, columns.start, columns.stop
+        blend(len(shrunk), *found, reading.bias, reading.logits, *place)
         if reading.shares is None:
             return
         for row in np.flatnonzero(np.isin(answers.posts, posts)):
             first, stop = reading.batch.offsets[answers.posts[row] :][:2]
-            reading.shares[first:stop, wanted] *= self.table_shares[own]
-            for column, total in zip(columns, added[row], strict=True):
-                start = answers.starts[row, column - self.start]
-                tokens, parts = self._split(reading, start, stop, column - self.start)
-                parts *= self.scales[column - self.start] * shrunk[row]
+            for column in columns:
+                own = column - self.start
+                reading.shares[first:stop, column] *= self.table_shares[own]
+                tokens, parts = self._split(reading, answers.starts[row, own], stop, own)
+                total = answers.outputs[row, own] * self.scales[own] * shrunk[row]
+                parts *= self.scales[own] * shrunk[row]
                 # The integers were rounded on their way, which leaves a little over.
                 sizes = np.abs(parts) + 1e-12
                 reading.shares[tokens, column] += (
@@ -146,9 +150,7 @@ class Context:
         self, reading: Reading, start: int, stop: int, output: int
     ) -> tuple[Indices, Floats]:
         """Return a passage's tokens and their parts of an output: each input times its slope."""
-        unused = _Answers(
-            np.zeros(1, np.intp), np.empty((1, 0), np.int16), np.empty((1, 0), np.intp)
-        )
+        unused = _Answers(_ONLY_POST, np.empty((1, 0), np.int16), np.empty((1, 0), np.intp))
         end, _ = passage_at(reading.batch.tokens, start, stop)
         count = self._run(reading, np.array([start, end]), unused)
         states = states_for(self._layers)

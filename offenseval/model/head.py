@@ -68,11 +68,15 @@ class Head:
     def choose(self, logits: Floats) -> Indices:
         """Return the place of each post's label, from the head's own columns of logits."""
         if self.positive is None:
-            chosen: Indices = (logits - self.offsets).argmax(axis=1)
-        else:
-            own, offset = logits[:, 0], self.offsets[0]
-            chosen = (own > offset if self.positive else own <= offset).astype(np.intp)
-        return chosen
+            return (logits - self.offsets).argmax(axis=1)
+        return self.gives(logits, 1).astype(np.intp)
+
+    def gives(self, logits: Floats, place: int) -> NDArray[np.bool_]:
+        """Say which posts get the label at this place. A row of NaN gets none."""
+        if self.positive is None:
+            return np.asarray(self.decide(logits) == place)
+        own = logits[:, 0]
+        return own > self.offsets if place == self.positive else own <= self.offsets
 
     def scores(self, logits: Floats) -> Floats:
         """Return scores as scikit-learn has them: a single one is positive for the second label."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from offenseval.model.vocabularies import english_leads, vocabularies
 from offenseval_features.text.characters import IGNORED
 from offenseval_features.text.keys import Integers, code_points
 from offenseval_features.text.lexicon import Lexicon
-from offenseval_features.text.tokeniser import Batch, Tokeniser, batches
+from offenseval_features.text.tokeniser import Batch, Tokeniser, bounds_of
 
 WORK = 4  # a character here takes as long to interpret as so many in the tokeniser
 ARABIC_MARKS = [0x640, *range(0x64B, 0x660), 0x670]  # vowels and stretching, which few people type
@@ -37,42 +37,33 @@ class Foreign(NamedTuple):
 
 
 class Doubtful(NamedTuple):
-    """A post that may not be English, with its English tokens. Their spans count from `start`."""
+    """Some posts that may not be English, with their English tokens."""
 
-    row: int
-    text: str
+    rows: Integers
+    texts: list[str]
     tokens: Integers
-    start: int
+    sizes: Integers  # for each post: its number of tokens, and where their spans count from
+    starts: Integers
 
 
 def doubtful(texts: Sequence[str], batch: Batch, first_row: int = 0) -> list[Doubtful]:
-    """Take a first look at what the English tokeniser made of some posts."""
-    rows = np.empty(len(texts), np.int64)
-    count = find_doubtful(len(batch.tokens), *batch, english_leads(), rows)
-    if not count:
+    """Take a first look at what the English tokeniser made of some posts. The list may be empty."""
+    flags = np.empty(len(texts), bool)
+    if not find_doubtful(len(batch.tokens), *batch, english_leads(), flags):
         return []
-    rows = rows[:count]
-    spans = np.column_stack([rows, batch.offsets[rows], batch.offsets[rows + 1]]).tolist()
-    found, start, done = [], 0, 0
-    for row, first, stop in spans:
-        start, done = start + sum(map(len, texts[done:row])), row
-        found.append(Doubtful(first_row + row, texts[row], batch.tokens[first:stop].copy(), start))
-    return found
+    rows, sizes = flags.nonzero()[0], batch.offsets[1:] - batch.offsets[:-1]
+    own, tokens = [texts[row] for row in rows.tolist()], batch.tokens[flags.repeat(sizes)]
+    return [Doubtful(first_row + rows, own, tokens, sizes[rows], bounds_of(texts)[rows])]
 
 
-def identify(posts: Sequence[Doubtful], lexicon: Lexicon) -> dict[int, Foreign]:
+def identify(some: Sequence[Doubtful], lexicon: Lexicon) -> dict[int, Foreign]:
     """Return, by row, those of some doubtful posts that are not all English."""
-    foreign, done = dict[int, Foreign](), 0
-    for part in batches([post.text for post in posts]) if posts else ():
-        foreign |= _identify(posts[done : done + len(part)], lexicon)
-        done += len(part)
-    return foreign
-
-
-def _identify(some: Sequence[Doubtful], lexicon: Lexicon) -> dict[int, Foreign]:
-    rows, posts, tokens, starts = zip(*some, strict=True)
-    count, bounds = len(posts), [0, *accumulate(map(len, posts))]
-    firsts, shifts = np.array([0, *accumulate(map(len, tokens))]), np.subtract(starts, bounds[:-1])
+    if not some:
+        return {}
+    rows, texts, tokens, sizes, starts = zip(*some, strict=True)
+    posts, numbers = list(chain.from_iterable(texts)), np.concatenate(rows).tolist()
+    count, bounds = len(posts), bounds_of(posts)
+    firsts, shifts = np.concatenate([[0], *sizes]).cumsum(), np.concatenate(starts) - bounds[:-1]
     costs = lexicon.costs.view()
     costs.flags.writeable = False  # numba would compile again for a writable array
     typed = Typed(*as_typed().read_batch(posts), np.concatenate(tokens), firsts, shifts, costs)
@@ -83,14 +74,14 @@ def _identify(some: Sequence[Doubtful], lexicon: Lexicon) -> dict[int, Foreign]:
         lists=np.empty(count, np.int64),
         mixed=np.empty(count, bool),
         unsure=np.empty(count, bool),
-        text=code_points("".join(posts)).copy(),
+        text=code_points("".join(posts)),
         costs=np.empty((pieces, lists), np.uint8),
         own=np.empty(lists, np.int32),
         totals=np.empty(lists, np.int32),
         holders=np.empty(pieces, np.int64),
         leads=np.empty(pieces, np.int64),
     )
-    find_languages(WORK * bounds[-1], typed, known, found)
+    find_languages(WORK * len(found.text), typed, known, found)
     foreign = {}
     for post in (found.lists | found.mixed).nonzero()[0].tolist():
         code, excerpt = codes[found.lists[post]], None
@@ -99,7 +90,7 @@ def _identify(some: Sequence[Doubtful], lexicon: Lexicon) -> dict[int, Foreign]:
         if code not in LANGUAGES or found.mixed[post]:
             kept = found.text[bounds[post] : bounds[post + 1]]
             excerpt = kept.tobytes().decode("utf-32-le", "surrogatepass")
-        foreign[rows[post]] = Foreign(code if code in LANGUAGES else NO_MODEL, excerpt)
+        foreign[numbers[post]] = Foreign(code if code in LANGUAGES else NO_MODEL, excerpt)
     return foreign
 
 

@@ -69,7 +69,7 @@ class Findings(NamedTuple):
 def find_doubtful(
     tokens: Buffer, offsets: Buffer, chars: Buffer, leads: Buffer, doubtful: Buffer
 ) -> int:
-    """List the posts that English does not lead, or with a foreign run. Return their number."""
+    """Flag the posts that English does not lead, or with a foreign run. Return their number."""
     count = 0
     for post in range(len(offsets) - 1):
         lead = run = worst = 0
@@ -83,8 +83,8 @@ def find_doubtful(
             own = found - LEAD_ZERO if found >= 0 else other
             lead, run = lead + own, min(run + own, 0)
             worst = min(worst, run)
-        doubtful[count] = post
-        count += (lead < 0) | (worst < FOREIGN_RUN)
+        doubtful[post] = (lead < 0) | (worst < FOREIGN_RUN)
+        count += doubtful[post]
     return count
 
 

@@ -106,7 +106,7 @@ def read_passages(
         first, stop = offsets[posts[row]], offsets[posts[row] + 1]
         coming = posts[min(row + 1, len(posts) - 1)]
         for token in range(offsets[coming], offsets[coming + 1]):
-            prefetch(layers.rows, tokens[token & INDEX, WORD] + 1)
+            prefetch(layers.rows, (tokens[token & INDEX, WORD] + 1) * layers.rows.shape[1])
         start, unread = first, True
         while unread or start < stop:
             end, following = passage_at(tokens, start, stop)
@@ -120,6 +120,31 @@ def read_passages(
                 unread = False
             start = following
     return count
+
+
+@Kernel
+def blend(
+    posts: Buffer,
+    outputs: Buffer,
+    shrunk: Buffer,
+    weights: Buffer,
+    bias: Buffer,
+    logits: Buffer,
+    start: int,
+    first_column: int,
+    stop_column: int,
+) -> int:
+    """Mix the outputs into some columns of the posts' logits.
+
+    `weights` are a `Context`'s `table_shares` above its `scales`.
+    """
+    for row in range(len(posts)):
+        for column in range(first_column, stop_column):
+            post, own = posts[row], column - start
+            kept = (logits[post, column] - bias[column]) * weights[0, own]
+            added = outputs[row, own] * weights[1, own] * shrunk[row]
+            logits[post, column] = bias[column] + kept + added
+    return 0
 
 
 @step
@@ -188,6 +213,7 @@ def _carry(around: Buffer, fading: Buffer, first: int, stop: int, way: int, side
     for word in range(first + way, stop, way):
         own, last = word & INDEX, (word - way) & INDEX
         for channel in range(channels):
-            faded = around[last, side + channel] * fading[channel] >> FADING_BITS
-            near = around[last, channels + channel]
+            # The masks change no value. They show the compiler that 16 bits are enough.
+            faded = around[last, side + channel] * fading[channel] >> FADING_BITS & LARGEST
+            near = around[last, channels + channel] & LARGEST
             around[own, side + channel] = near if near > faded else faded

@@ -46,19 +46,23 @@ class Passes:
         self.tokeniser, self.wanted = tokeniser, wanted
         self.parallel = any(scorer.parallel for scorer in scorers)
         heads = sorted(heads, key=lambda head: head.start)
-        self._bias = np.concatenate([head.bias for head in heads])[None]
+        heads = heads[: 1 + max(map(heads.index, wanted), default=0)]
+        self._bias = np.concatenate([head.bias for head in heads])
+        self._start = self._bias[None].copy()  # with NaN where a head may not apply
         self._allow = WordList.of(allow, tokeniser) if allow else None
         self._deny = {head: WordList.of(head.deny, tokeniser) for head in wanted if head.deny}
 
         gates = {scorer.start for scorer in scorers if scorer.gated}
-        self._attributes = [head.start for head in wanted if head.attribute]
-        gates |= {0} if self._attributes else set()
+        attributes = [head.start for head in wanted if head.attribute]
+        self._attributes = np.isin(range(len(self._bias)), attributes) if attributes else None
+        gates |= {0} if attributes else set()
         by_name = {head.name: head for head in wanted}
         self._passes: list[_Pass] = []
         for head in (head for head in heads if head in wanted or head.start in gates):
             after = None
             if head.condition and (other := by_name.get(head.condition.head)):
                 after = other, other.labels.tolist().index(head.condition.label)
+                self._start[:, head.columns] = np.nan
             together = [head]
             last = self._passes[-1] if self._passes else None
             if last and last.after == after and last.heads[-1].columns.stop == head.start:
@@ -66,18 +70,17 @@ class Passes:
             parts = [(scorer, part) for scorer in scorers if (part := _part(scorer, together))]
             self._passes.append(_Pass(together, parts, after))
 
-    def __call__(self, texts: list[str]) -> list[Floats]:
-        """Return the logits of each wanted head, with NaN where it does not apply."""
+    def __call__(self, texts: list[str]) -> Floats:
+        """Return the logits up to the last wanted head's, with NaN where a head does not apply."""
         parts = batches(texts, LONG_BATCH) if self.parallel else batches(texts)
-        logits = np.vstack([self.read(part).logits for part in parts])
-        return [logits[:, head.columns].copy() for head in self.wanted]
+        return np.concatenate([self.read(part).logits for part in parts])
 
     def read(self, texts: Sequence[str], shares: bool = False) -> Reading:
         """Tokenise and score one batch. Its tokens are valid until this thread tokenises again."""
         batch = self.tokeniser.read_batch(texts)
-        reading = Reading(texts, batch, self._bias[0], self._bias.repeat(len(texts), 0))
+        reading = Reading(texts, batch, self._bias, self._start.repeat(len(texts), 0))
         if shares:
-            reading.shares = np.zeros((len(batch.tokens), self._bias.shape[1]))
+            reading.shares = np.zeros((len(batch.tokens), len(self._bias)))
         denied = {head: words.matches(batch) for head, words in self._deny.items()}
         if self._allow:
             batch.tokens[self._allow.matches(batch), WORD] = MUTED
@@ -86,22 +89,21 @@ class Passes:
         for heads, scorers, after in self._passes:
             if after:
                 other, label = after
-                own = slice(heads[0].start, heads[-1].columns.stop)
-                reading.logits[:, own] = np.nan
                 if other not in skipped:
-                    posts = (other.decide(reading.logits[:, other.columns]) == label).nonzero()[0]
+                    posts = other.gives(reading.logits[:, other.columns], label).nonzero()[0]
                 if other in skipped or not len(posts):
                     skipped += heads
                     continue
-                reading.logits[posts, own] = self._bias[:, own]
+                own = slice(heads[0].start, heads[-1].columns.stop)
+                reading.logits[posts, own] = self._bias[own]
             else:
                 posts = everyone
             for scorer, columns in scorers if len(posts) else ():
                 scorer.add(reading, posts, columns)
-            for head in heads:
+            for head in heads if denied else ():
                 if head in denied and not head.attribute:
                     _lift(reading, head, denied.pop(head))
-        if self._attributes:
+        if self._attributes is not None:
             _cap(reading, self._attributes)
         for head, tokens in denied.items():  # an attribute's, which the cap must not undo
             _lift(reading, head, tokens)
@@ -114,16 +116,17 @@ def _part(scorer: Scorer, heads: list[Head]) -> range:
     return range(max(heads[0].start, scorer.start), stop)
 
 
-def _cap(reading: Reading, columns: list[int]) -> None:
+def _cap(reading: Reading, attributes: NDArray[np.bool_]) -> None:
     """Lower any attribute that is likelier than the first label. Large shares give up most."""
-    excess = (reading.logits[:, columns] - reading.logits[:, :1]).clip(min=0)
-    reading.logits[:, columns] -= excess
+    logits = reading.logits
     if reading.shares is not None:
-        for post, place in np.argwhere(excess).tolist():
+        excess = logits - logits[:, :1]
+        for post, column in np.argwhere((excess > 0) & attributes).tolist():
             first, stop = reading.batch.offsets[post : post + 2]
-            shares = reading.shares[first:stop, columns[place]]
+            shares = reading.shares[first:stop, column]
             sizes = np.abs(shares) + 1e-12
-            shares -= excess[post, place] * sizes / sizes.sum()
+            shares -= excess[post, column] * sizes / sizes.sum()
+    np.minimum(logits, logits[:, :1].copy(), out=logits, where=attributes)
 
 
 def _lift(reading: Reading, head: Head, denied: NDArray[np.bool_]) -> None:

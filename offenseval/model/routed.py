@@ -14,6 +14,7 @@ from offenseval.model.head import MAIN, NOT_APPLICABLE, Head, probabilities, sig
 from offenseval.model.masking import masked
 from offenseval.model.scorer import Floats, Indices
 from offenseval.model.scoring import Model
+from offenseval_features.forks import cached_property
 from offenseval_features.text.posts import as_texts
 
 
@@ -37,7 +38,7 @@ class Part(NamedTuple):
         return cls(model, language, np.array(rows), texts, logits, margins)
 
 
-@dataclass(slots=True)
+@dataclass
 class Routed:
     """Posts with their scores.
 
@@ -45,7 +46,8 @@ class Routed:
     ----------
     model, language : whose heads these are, and the language of each post that is in no part.
     texts : the posts.
-    logits : for each head, posts × logits, with NaN where no model that read the post has it.
+    heads, matrix : the heads that were scored, and posts × the model's columns. A head has NaN
+        where no model that read the post has it.
     chosen : the place of each post's label in the main head.
     parts : by language, the posts that are not all English.
     excerpts : the English words of such posts, as one part, if there are any.
@@ -54,10 +56,16 @@ class Routed:
     model: Model
     texts: list[Any]
     language: str
-    logits: dict[str, Floats]
+    heads: Sequence[Head]
+    matrix: Floats
     chosen: Indices
     parts: list[Part]
     excerpts: list[Part]
+
+    @cached_property
+    def logits(self) -> dict[str, Floats]:
+        """Each head's columns of `matrix`."""
+        return {head.name: self.matrix[:, head.columns] for head in self.heads}
 
     def give(self, part: Part) -> None:
         """Let another language's model speak for its posts."""
@@ -73,7 +81,7 @@ class Routed:
         main[english.rows[wins]] = english.logits[MAIN][wins]
         rows = english.rows[flagged]
         self.chosen[rows] = 1
-        for head in map(self.model.find_head, self.logits.keys() - {MAIN}):
+        for head in self.heads[1:]:
             logits = english.logits[head.name][flagged]
             capped = np.minimum(logits, main[rows]) if head.attribute else logits
             self.logits[head.name][rows] = capped
@@ -103,9 +111,9 @@ class Routed:
         """Return the place of each post's label, or `NOT_APPLICABLE`."""
         if head is self.model.heads[0]:
             return self.chosen
-        logits = self.logits[head.name]
-        if len(logits) == 1 and math.isnan(logits[0, 0]):  # as for most single posts
+        if len(self.texts) == 1 and math.isnan(self.matrix[0, head.start]):  # as for most posts
             return np.array([NOT_APPLICABLE])
+        logits = self.matrix[:, head.columns]
         chosen = head.decide(logits)
         if self.parts:
             chosen[np.isnan(logits[:, 0])] = NOT_APPLICABLE
@@ -113,12 +121,18 @@ class Routed:
 
     def chances(self, head: Head) -> NDArray[Any]:
         """Return one probability for each post, as `Head.judge` does, or None if it has none."""
-        logits = self.logits[head.name]
-        chances: Any = head.judge(logits)[1] if head.positive is None else sigmoid(logits[:, 0])
-        if self.parts and head is not self.model.heads[0]:
+        return np.asarray(self.chances_of([head])[0])
+
+    def chances_of(self, heads: Sequence[Head]) -> NDArray[Any]:
+        """Return the `chances` of several heads, as heads × posts."""
+        chances: NDArray[Any] = sigmoid(self.matrix.take([head.start for head in heads], 1)).T
+        for place, head in enumerate(heads):
+            if head.positive is None:
+                chances[place] = head.judge(self.logits[head.name])[1]
+        if self.parts and heads[-1] is not self.model.heads[0]:
             blank, chances = np.isnan(chances), chances.astype(object)
             chances[blank] = None
-        return np.asarray(chances)
+        return chances
 
     def probabilities(self, head: Head) -> Floats:
         """Return posts × the head's labels."""

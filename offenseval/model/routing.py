@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +16,7 @@ from offenseval.model.head import MAIN
 from offenseval.model.identifier import Doubtful, Foreign, doubtful, identify
 from offenseval.model.passes import Passes
 from offenseval.model.routed import Part, Routed
-from offenseval.model.runs import Run, in_runs
+from offenseval.model.runs import Run, in_runs, run_passes
 from offenseval.model.scorer import Floats
 from offenseval.model.scoring import Model
 from offenseval_features.exceptions import InputError
@@ -23,7 +24,7 @@ from offenseval_features.forks import cached_property
 from offenseval_features.text.posts import as_texts, listed
 from offenseval_features.text.tokeniser import batches
 
-MOST_WAITING = 500  # doubtful posts
+MOST_WAITING = 50_000  # characters of doubtful posts
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,19 +114,19 @@ class Router:
 
     def score(self, texts: Iterable[Any], heads: Sequence[str] = ()) -> Routed:
         """Score posts for the main head and these others. A head that a model lacks gets NaN."""
-        names, posts = (self.model.heads[0].name, *heads), listed(texts)
+        main, posts = self.model.heads[0], listed(texts)
+        passes = self.model.passes((main.name, *heads))
         language = self.languages[0] if self.languages else self.model.language
         foreign: dict[int, Foreign] = {}
         if len(self.languages) > 1:
-            logits, foreign = self._read(posts, names)
+            logits, foreign = _read(passes, posts)
         elif language == ENGLISH or not self.languages:
-            logits = self.model.logits(posts, names)
+            logits = run_passes(passes, posts)
         else:
-            widths = {name: len(self.model.find_head(name).bias) for name in names}
-            logits = {name: np.empty((len(posts), widths[name])) for name in names}
+            logits = np.zeros((len(posts), max(head.columns.stop for head in passes.wanted)))
             foreign = dict.fromkeys(range(len(posts)), Foreign(language, None))
-        chosen = self.model.heads[0].choose(logits[names[0]])
-        routed = Routed(self.model, posts, language, logits, chosen, [], [])
+        chosen = main.choose(logits[:, main.columns])
+        routed = Routed(self.model, posts, language, passes.wanted, logits, chosen, [], [])
         if foreign:
             self._score_foreign(routed, foreign)
         return routed
@@ -137,28 +138,6 @@ class Router:
             if self.languages
             else self.model.explain(text, head)
         )
-
-    def _read(
-        self, posts: list[Any], names: tuple[str, ...]
-    ) -> tuple[dict[str, Floats], dict[int, Foreign]]:
-        """Score all posts as English, and find those that are not from the same tokens."""
-        passes = self.model.passes(names)
-        identified = partial(identify, lexicon=passes.tokeniser.lexicon)
-        if len(posts) == 1:
-            reading = passes.read(texts := as_texts(posts))
-            logits, foreign = reading.logits, identified(doubtful(texts, reading.batch))
-        else:
-            # Doubtful posts wait until there are many, as a second look has a high fixed cost.
-            parts, waiting, foreign = [], list[Doubtful](), {}
-            for part, found in in_runs(partial(_read_run, passes), posts):
-                parts.append(part)
-                waiting += found
-                if len(waiting) > MOST_WAITING:
-                    foreign |= identified(waiting)
-                    waiting.clear()
-            foreign |= identified(waiting)
-            logits = np.vstack(parts)
-        return {head.name: logits[:, head.columns] for head in passes.wanted}, foreign
 
     def _score_foreign(self, routed: Routed, foreign: dict[int, Foreign]) -> None:
         rows_of = defaultdict(list)
@@ -178,12 +157,29 @@ def _shipped(language: str | None, fast: bool) -> Router:
     return Router(load(fast=fast), LANGUAGES if language is None else (language,))
 
 
-def _read_run(passes: Passes, run: Run) -> tuple[Floats, list[Doubtful]]:
-    """Return the English logits of some posts, and those that may not be English."""
-    (row, posts), logits, found = run, [], []
+def _read(passes: Passes, posts: list[Any]) -> tuple[Floats, dict[int, Foreign]]:
+    """Score all posts as English, and find those that are not from the same tokens."""
+    lexicon = passes.tokeniser.lexicon
+    if len(posts) == 1:
+        reading = passes.read(texts := as_texts(posts))
+        return reading.logits, identify(doubtful(texts, reading.batch), lexicon)
+    # Doubtful posts wait until there are many, as a second look has a high fixed cost.
+    parts, waiting, foreign, characters = [], list[Doubtful](), dict[int, Foreign](), 0
+    for logits, found in chain.from_iterable(in_runs(partial(_read_run, passes), posts)):
+        parts.append(logits)
+        waiting += found
+        characters += sum(len(text) for some in found for text in some.texts)
+        if characters > MOST_WAITING:
+            foreign |= identify(waiting, lexicon)
+            waiting, characters = [], 0
+    return np.concatenate(parts), foreign | identify(waiting, lexicon)
+
+
+def _read_run(passes: Passes, run: Run) -> list[tuple[Floats, list[Doubtful]]]:
+    """For each batch of a run, return the English logits and the posts that may not be English."""
+    (row, posts), results = run, []
     for part in batches(as_texts(posts)):
         reading = passes.read(part)
-        logits.append(reading.logits)
-        found += doubtful(part, reading.batch, row)
+        results.append((reading.logits, doubtful(part, reading.batch, row)))
         row += len(part)
-    return np.vstack(logits), found
+    return results

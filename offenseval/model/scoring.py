@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,16 +13,14 @@ from offenseval.model.context import Context
 from offenseval.model.explanation import Explanation, explain
 from offenseval.model.head import Head, probabilities
 from offenseval.model.passes import Passes
-from offenseval.model.runs import in_runs
+from offenseval.model.runs import run_passes
 from offenseval.model.scorer import Floats, Indices, Scorer
 from offenseval.model.table import Table
 from offenseval.model.word_lists import knowing, merged
 from offenseval_features.exceptions import InputError
 from offenseval_features.forks import cached_property
-from offenseval_features.text.posts import as_texts, listed
+from offenseval_features.text.posts import as_texts
 from offenseval_features.text.tokeniser import Tokeniser
-
-POSTS_AT_ONCE = 100_000  # of a generator, and for scorers that use all cores themselves
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,30 +132,31 @@ class Model:
     def predict(self, texts: Iterable[Any]) -> NDArray[Any]:
         """Return each post's label."""
         head = self.heads[0]
-        return head.labels[head.choose(self._logits(texts, self._main)[0])]
+        return head.labels[head.choose(self._main_logits(texts))]
 
     def predict_proba(self, texts: Iterable[Any]) -> Floats:
         """Return calibrated probabilities, with a column for each of `classes_`."""
-        return probabilities(self._logits(texts, self._main)[0], self.positive)
+        return probabilities(self._main_logits(texts), self.positive)
 
     def decision_function(self, texts: Iterable[Any]) -> Floats:
         """Return the scores. As in scikit-learn, a single one is positive for `classes_[1]`."""
-        return self.heads[0].scores(self._logits(texts, self._main)[0])
+        return self.heads[0].scores(self._main_logits(texts))
 
     def judge(self, texts: Iterable[Any]) -> tuple[Indices, Floats]:
         """Return each label's place in `classes_`, and one probability for each post.
 
         It is that of the positive class if there are two, and else that of the label given.
         """
-        return self.heads[0].judge(self._logits(texts, self._main)[0])
+        return self.heads[0].judge(self._main_logits(texts))
 
     def logits(self, texts: Iterable[Any], heads: Iterable[str] | None = None) -> dict[str, Floats]:
         """Read the posts once, and return posts × logits for each of some `heads`, or of all.
 
         If a head's condition names another of `heads`, posts that fail it are skipped and get NaN.
         """
-        names = tuple(self.head_names if heads is None else heads)
-        return dict(zip(names, self._logits(texts, self.passes(names)), strict=True))
+        passes = self.passes(tuple(self.head_names if heads is None else heads))
+        logits = run_passes(passes, texts)
+        return {head.name: logits[:, head.columns].copy() for head in passes.wanted}
 
     def explain(self, text: Any, head: str | None = None) -> Explanation:
         """Return each word's share of one post's score, for the main head or the `head` named."""
@@ -210,21 +208,5 @@ class Model:
     def _main(self) -> Passes:
         return self.passes((self.heads[0].name,))
 
-    def _logits(self, posts: Iterable[Any], passes: Passes) -> list[Floats]:
-        """Return the logits of each head that `passes` scores."""
-        if not hasattr(posts, "__len__"):
-            stream = iter(posts)
-            parts = iter(lambda: list(islice(stream, POSTS_AT_ONCE)), [])
-            return _stack([passes([]), *(self._logits(part, passes) for part in parts)])
-        texts = listed(posts)
-        if len(texts) == 1:
-            logits = passes.read(as_texts(texts)).logits
-            return [logits[:, head.columns] for head in passes.wanted]
-        if passes.parallel:
-            starts = range(0, len(texts) or 1, POSTS_AT_ONCE)
-            return _stack(passes(as_texts(texts[at : at + POSTS_AT_ONCE])) for at in starts)
-        return _stack(in_runs(lambda run: passes(as_texts(run.posts)), texts))
-
-
-def _stack(runs: Iterable[list[Floats]]) -> list[Floats]:
-    return [np.vstack(of_one_head) for of_one_head in zip(*runs, strict=True)]
+    def _main_logits(self, posts: Iterable[Any]) -> Floats:
+        return run_passes(self._main, posts)[:, self.heads[0].columns]

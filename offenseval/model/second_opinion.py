@@ -4,9 +4,18 @@ The lists cover some thirty languages, so they take Marathi for Hindi and Azerba
 py3langid knows 139, but takes half a second to load and is less sure of short, informal posts.
 """
 
+import lzma
+import shutil
+import tempfile
 import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from offenseval.model.english import ENGLISH
 
@@ -14,6 +23,7 @@ LEAST_CONFIDENCE = 0.9
 LENGTH = 1_000  # characters that it reads
 SAME = {"ary": "ar", "arz": "ar", "grc": "el"}  # dialects that a shipped model reads
 NO_LANGUAGE = "zxx"
+ARRAYS = ("ptc", "pc", "classes", "nextmove", "nextmove_row", "out_feat")  # in its model file
 
 
 def second_opinion(text: str, language: str) -> str:
@@ -30,11 +40,38 @@ def second_opinion(text: str, language: str) -> str:
 
 @cache
 def load_identifier() -> Any:
-    """Return py3langid's identifier, or None if it has no temporary folder to unpack into."""
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    """Return py3langid's identifier, or None if it has no temporary folder to unpack into.
+
+    Its own loader takes over 100 MB of memory. Here only the parts that posts need are read in.
+    """
+    from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
 
     try:
-        return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    except OSError as error:
+        with lzma.open(MODEL_DIR / MODEL_FILE) as packed, _on_disk(packed) as unpacked:
+            archive = zipfile.ZipFile(unpacked)
+            arrays = {name: _mapped(archive.open(f"{name}.npy")) for name in ARRAYS}
+    except (OSError, KeyError) as error:
         warnings.warn(f"Rarer languages may be taken for their neighbours: {error}", stacklevel=1)
         return None
+    scores, priors, codes, moves, rows, features = arrays.values()
+    automaton = moves.data, features.data
+    return LanguageIdentifier(
+        scores, priors, codes.tolist(), *automaton, norm_probs=True, tk_row=rows.data
+    )
+
+
+@contextmanager
+def _on_disk(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    """Copy the rest of a stream to a temporary file."""
+    with tempfile.TemporaryFile() as file:
+        shutil.copyfileobj(stream, file)
+        file.flush()
+        yield file
+
+
+def _mapped(stream: IO[bytes]) -> NDArray[Any]:
+    """Return the array of an .npy stream, mapped from a temporary file."""
+    np.lib.format.read_magic(stream)
+    shape, by_column, kind = np.lib.format.read_array_header_1_0(stream)
+    with _on_disk(stream) as file:
+        return np.asarray(np.memmap(file, kind, "r", shape=shape, order="F" if by_column else "C"))

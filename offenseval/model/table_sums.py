@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from offenseval.model.scorer import UNKNOWN
-from offenseval_features.text.compiling import INDEX, Buffer, Kernel, inline, step
+from offenseval_features.text.compiling import INDEX, Buffer, Kernel, inline, prefetch, step
 from offenseval_features.text.keys import expect, find
 from offenseval_features.text.ngrams import MAX_LENGTH, ngram_keys, pair_key
 from offenseval_features.text.norms import norm_of
@@ -57,13 +57,15 @@ def add_up(
     for each token's own score. `own` is left with those of the first column.
     """
     passage_norm = float(norm_of(PASSAGE, table.offset, table.knee))
+    first_score = (first_column - table.start) * table.words.shape[1]
     for post in posts:
         first, stop = offsets[post & INDEX] & INDEX, offsets[(post + 1) & INDEX]
         norm = float(norm_of(stop - first, table.offset, table.knee))
         pairs_end = MAX_NGRAMS
         for token in range(first, stop):
-            coming = min(token + AHEAD, len(tokens) - 1)
+            coming = min(token + AHEAD, len(tokens) - 1) & INDEX
             expect(table.pair_index, _pair_at(tokens, coming))
+            prefetch(table.words, first_score + tokens[coming, WORD])
             found[pairs_end & INDEX] = pair = find(table.pair_index, _pair_at(tokens, token))
             pairs_end += (pair >= 0) & (token > first)
         for column in range(stop_column - 1, first_column - 1, -1):
@@ -71,7 +73,6 @@ def add_up(
             total = highest = lowest = passage = best = 0.0
             for token in range(first, stop):
                 own[token] = _word_score(tokens, token, chars, table, row, found)
-            for token in range(first, stop):
                 total += own[token]
                 passage += own[token] - (own[token - PASSAGE] if token - first >= PASSAGE else 0.0)
                 highest = own[token] if own[token] > highest else highest
@@ -114,7 +115,7 @@ def _word_score(
 @inline
 def _pair_at(tokens: Buffer, token: int) -> int:
     """Return the key of the pair that ends at a token."""
-    key: int = pair_key(tokens[max(token - 1, 0), WORD], tokens[token & INDEX, WORD])
+    key: int = pair_key(tokens[max(token - 1, 0), WORD], tokens[token, WORD])
     return key
 
 

@@ -1,6 +1,7 @@
 """`classify`, `analyze` and `mask`: all that a model says of each post, from one reading."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -43,9 +44,8 @@ def classify(
     >>> [verdict.label for verdict in classify(["have a nice day", "you absolute m0r0n"])]
     ['NOT', 'OFF']
     """
-    _, columns = _columns(texts, Router.of(model, language))
-    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return list(map(tuple.__new__, repeat(Verdict), rows))
+    _, columns = _columns(texts, Router.of(model, language), attributes=False)
+    return list(map(tuple.__new__, repeat(Verdict), zip(*columns, strict=True)))
 
 
 def analyze(
@@ -67,13 +67,8 @@ def analyze(
     >>> post["label"], post["language"]
     ('OFF', 'en')
     """
-    router = Router.of(model, language)
-    further = [head for head in router.model.reported[1:] if head.name not in CASCADE]
-    routed, columns = _columns(texts, router, further)
-    names = [*Verdict._fields, "language", *(head.name for head in further)]
-    columns.setdefault("language", routed.languages())
-    rows = zip(*(columns[name].tolist() for name in names), strict=True)
-    return list(map(dict, map(zip, repeat(names), rows)))
+    names, columns = _columns(texts, Router.of(model, language), attributes=True)
+    return list(map(dict, map(zip, repeat(names), zip(*columns, strict=True))))
 
 
 def mask(texts: Iterable[Any], model: Chosen = None, language: str | None = None) -> list[str]:
@@ -91,29 +86,49 @@ def mask(texts: Iterable[Any], model: Chosen = None, language: str | None = None
     return Router.of(model, language).score(texts).masked()
 
 
-def _columns(
-    texts: Iterable[Any], router: Router, further: Sequence[Head] = ()
-) -> tuple[Routed, dict[str, NDArray[Any]]]:
-    """Score posts, and return the fields of `Verdict` and the `further` heads as columns.
+class _Plan(NamedTuple):
+    """The heads that a call reports. Working this out takes as long as scoring a post."""
 
-    If an English model has no heads for tasks B and C, the shipped ones judge the posts it flags.
-    """
-    model = router.model
-    main, cascades = model.heads[0], set(CASCADE) <= set(model.head_names[1:])
-    routed = router.score(texts, [*(CASCADE if cascades else ()), *(h.name for h in further)])
-    chosen = routed.chosen
-    columns = {"label": main.named(chosen), "probability": routed.chances(main)}
-    if cascades:
-        for head in map(model.find_head, CASCADE):
-            columns[head.name] = head.named(routed.decide(head))
-    else:
-        columns |= {name: np.empty(len(chosen), object) for name in CASCADE}
-    if not cascades and model.language == ENGLISH:
-        rows = np.flatnonzero(chosen == main.positive)
+    cascade: list[Head]  # those of tasks B and C, or none
+    rated: list[Head]  # the main one, and then the attributes
+    scored: list[str]  # the names of all but the main one
+    keys: list[str]
+
+
+@lru_cache(64)
+def _plan(heads: tuple[Head, ...], attributes: bool) -> _Plan:
+    others = {head.name: head for head in heads[1:] if not head.hidden}
+    cascade = [others[name] for name in CASCADE] if others.keys() >= CASCADE.keys() else []
+    further = {name: others[name] for name in others if attributes and name not in CASCADE}
+    scored = [*(head.name for head in cascade), *further]
+    keys = [*Verdict._fields, "language", *further]
+    return _Plan(cascade, [heads[0], *further.values()], scored, keys)
+
+
+def _columns(
+    texts: Iterable[Any], router: Router, attributes: bool
+) -> tuple[list[str], list[list[Any]]]:
+    """Score posts. Return the keys of `analyze`, and the values of its or of `Verdict`'s."""
+    plan = _plan(router.model.heads, attributes)
+    routed = router.score(texts, plan.scored)
+    probability, *further = routed.chances_of(plan.rated).tolist()
+    cascade = [head.named(routed.decide(head)) for head in plan.cascade] or _borrowed(routed)
+    labels = plan.rated[0].named(routed.chosen).tolist()
+    columns = [labels, probability, cascade[0].tolist(), cascade[1].tolist()]
+    if attributes:
+        for place, head in enumerate(plan.rated[1:]):
+            if head.positive is None:
+                further[place] = head.named(routed.decide(head)).tolist()
+        columns += [routed.languages().tolist(), *further]
+    return plan.keys, columns
+
+
+def _borrowed(routed: Routed) -> list[NDArray[Any]]:
+    """Let the shipped heads for tasks B and C judge the posts that another English model flags."""
+    columns = {name: np.empty(len(routed.chosen), object) for name in CASCADE}
+    if routed.model.language == ENGLISH:
+        rows = np.flatnonzero(routed.chosen == routed.model.positive)
         for name, logits in load().logits([routed.texts[row] for row in rows], CASCADE).items():
             head = load().find_head(name)
             columns[name][rows] = head.named(head.decide(logits))
-    for head in further:
-        binary = head.positive is not None
-        columns[head.name] = routed.chances(head) if binary else head.named(routed.decide(head))
-    return routed, columns
+    return list(columns.values())

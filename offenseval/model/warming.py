@@ -1,6 +1,7 @@
 """Get scoring ready ahead of the first post."""
 
 from offenseval.model.routing import Router
+from offenseval.model.second_opinion import load_identifier
 from offenseval.model.verdicts import Chosen, analyze, mask
 from offenseval_features.text.compiling import compiled_only
 
@@ -17,8 +18,8 @@ def warm_up(model: Chosen = None) -> None:
 
     Parameters
     ----------
-    model : a model or its path, in place of the shipped ones. Of those, it loads the English and
-        the German one, and the word lists that tell languages apart.
+    model : a model or its path, in place of the shipped ones. Without one, it loads every
+        language's model, and all that tells languages apart.
     """
     router = Router.of(model)
     model = router.model
@@ -30,4 +31,8 @@ def warm_up(model: Chosen = None) -> None:
             model.fast.predict(posts)
             if model.positive is not None:
                 mask(posts, router)
-        model.explain(POSTS[1])
+        router.explain(POSTS[1])
+        for language in router.languages:
+            analyze(POSTS, router.speaking(language))
+    if len(router.languages) > 1:
+        load_identifier()

@@ -10,8 +10,6 @@ import offenseval
 from offenseval.model.bulk import adjust
 from offenseval.model.routing import Router
 from offenseval.model.scoring import Model
-from offenseval.model.second_opinion import load_identifier
-from offenseval.model.warming import FOREIGN
 from offenseval_features.forks import cached_property
 
 Row = dict[str, Any]  # what `analyze` gives for one post
@@ -89,16 +87,7 @@ class Scoring:
 
     def warm_up(self) -> None:
         """Compile and index now whatever a first request would wait for."""
-        self.analyze((_EXAMPLES + FOREIGN) * 1_000)  # too much text to interpret
-        if len(self.languages) > 1:
-            load_identifier()
-            for language in self.languages:
-                self.speaking(language).analyze(_EXAMPLES)
-        for texts in (_EXAMPLES[1:], _EXAMPLES):
-            self.analyze(texts)
-            self.explain(texts[-1], None)
-            if self.model.positive is not None:
-                self.mask(texts)
+        offenseval.warm_up(self.router)
 
 
 @lru_cache(16)

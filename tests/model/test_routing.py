@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 import offenseval
 from offenseval import InputError, OffenseClassifier, Router
-from offenseval.model import english
+from offenseval.model import english, second_opinion
 from offenseval.model.identifier import mostly_foreign
 
 # A harmless post and an insult in each language.
@@ -183,3 +184,23 @@ def test_a_file_is_mostly_foreign_if_many_of_its_posts_are():
 def test_the_languages_are_small():
     files = [path for path in english.FOLDER.iterdir() if path != english.PATH]
     assert len(files) == len(english.LANGUAGES) and sum(f.stat().st_size for f in files) < 12e6
+
+
+def test_py3langid_answers_from_mapped_files_as_it_does_from_its_own_loader():
+    own = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    mapped = second_opinion.load_identifier()
+    assert list(map(mapped.rank, ALL)) == list(map(own.rank, ALL))
+
+
+def test_with_no_temporary_folder_the_word_lists_decide_alone(monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    with pytest.warns(UserWarning, match="Rarer languages"):
+        assert second_opinion.load_identifier.__wrapped__() is None
+
+
+def test_warming_up_loads_every_language():
+    router = Router.of().adjusted(deny=["zorblat"])
+    second_opinion.load_identifier.cache_clear()
+    offenseval.warm_up(router)
+    assert {"en", *router.with_lists} == set(POSTS)
+    assert second_opinion.load_identifier.cache_info().currsize == 1

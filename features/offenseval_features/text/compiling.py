@@ -74,19 +74,18 @@ def _compiled_prefetch() -> Callable[..., None]:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        offset = builder.mul(arguments[1], builder.extract_value(array.strides, 0))
-        address = cgutils.pointer_add(builder, array.data, offset, cgutils.voidptr_t)
+        address = builder.bitcast(builder.gep(array.data, [arguments[1]]), cgutils.voidptr_t)
         values = [address, *map(ir.IntType(32), (0, 3, 1))]  # to read, in all caches, as data
         kind = ir.FunctionType(ir.VoidType(), [value.type for value in values])
         builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch"), values)
 
-    hint: Any = intrinsic(lambda _, array, row: (types.void(array, types.intp), emit))
-    return lambda array, row: hint(array, row)
+    hint: Any = intrinsic(lambda _, array, item: (types.void(array, types.intp), emit))
+    return lambda array, item: hint(array, item)
 
 
 @compiled_as(_compiled_prefetch)
-def prefetch(array: Buffer, row: int) -> None:
-    """Have the processor start to load a row that will soon be read. Any number is safe."""
+def prefetch(array: Buffer, item: int) -> None:
+    """Have the processor start to load an item, counted across all rows. Any number is safe."""
 
 
 def _not_loaded(*arguments: Any) -> int:

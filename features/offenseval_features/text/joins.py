@@ -2,7 +2,7 @@
 
 from offenseval_features.text.buffers import Reader, Workspace
 from offenseval_features.text.characters import DIGIT, STAR, SYMBOL, reading_of
-from offenseval_features.text.compiling import INDEX, Buffer, inline, multiply_add, step
+from offenseval_features.text.compiling import INDEX, Buffer, inline, multiply_add
 from offenseval_features.text.repair import SUBSTITUTION, repair
 from offenseval_features.text.respell import (
     Guesses,
@@ -52,7 +52,8 @@ def _adjacent(pieces: Buffer, piece: int, max_gap: int) -> bool:
 @inline
 def _joined_key(key: int, pieces: Buffer, piece: int, guesses: Guesses) -> int:
     """Return a key extended by a piece."""
-    joined: int = multiply_add(key, guesses.powers[pieces[piece, SIZE]], pieces[piece, KEY])
+    power = guesses.powers[pieces[piece, SIZE] & INDEX]
+    joined: int = multiply_add(key, power, pieces[piece, KEY])
     return joined
 
 
@@ -62,13 +63,14 @@ def mark_joins(text: Buffer, pieces: Buffer, total: int, guesses: Guesses) -> No
 
     The loop has no branch to mispredict, so the processor overlaps its waits for memory.
     """
+    following = cost_of(pieces, 0, guesses) if total else 0.0
     for piece in range(total - 1):
         letters = pieces[piece, SIZE] + pieces[piece + 1, SIZE] == 2
-        both = cost_of(pieces, piece, guesses) + cost_of(pieces, piece + 1, guesses)
+        own, following = following, cost_of(pieces, piece + 1, guesses)
         gap = pieces[piece + 1, START] - pieces[piece, END]
-        likely = (gap <= 1) & (both > SPLIT + LEAST_COST)
+        likely = (gap <= 1) & (own + following > SPLIT + LEAST_COST)
         key = _joined_key(pieces[piece, KEY], pieces, piece + 1, guesses)
-        begins = may_begin_word(key * likely, guesses)  # the slot of key 0 is always in cache
+        begins = may_begin_word(key, guesses)
         marked = text[pieces[piece, END] & INDEX] > SPACE
         possible = (letters | (likely & (begins | marked))) & _adjacent(pieces, piece, 3)
         pieces[piece, FLAGS] |= MAY_JOIN * possible
@@ -81,7 +83,7 @@ def _begins_letters(text: Buffer, pieces: Buffer, piece: int) -> bool:
     return bool(singles and text[pieces[piece, END]] != text[pieces[piece - 1, END]])
 
 
-@step
+@inline
 def join(
     text: Buffer, first: int, total: int, reader: Reader, space: Workspace, count: int
 ) -> tuple[int, int]:

@@ -78,8 +78,8 @@ def may_hold(sieve: Buffer, key: int) -> bool:
 def build_sieve(keys: Integers, distinct: int | None = None) -> NDArray[np.uint32]:
     """Return a Bloom filter of these keys: small enough to stay in the processor's cache."""
     sieve = np.zeros(1 << (SIEVE_BITS * (distinct or len(keys)) // 32).bit_length(), np.uint32)
-    slots, bits = _sieve_bits(keys)
-    np.bitwise_or.at(sieve, slots & (len(sieve) - 1), bits.astype(np.uint32))
+    for slots, bits in map(_sieve_bits, np.array_split(keys, 16)):  # in parts, to spare memory
+        np.bitwise_or.at(sieve, slots & (len(sieve) - 1), bits.astype(np.uint32))
     return sieve
 
 
@@ -116,7 +116,7 @@ def find_all(index: Integers, keys: Integers) -> Integers:
 
 def code_points(text: str) -> Integers:
     """Return a string's characters as numbers."""
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
+    return np.array([text]).view(np.int32)[: len(text)]
 
 
 class Strings(NamedTuple):

@@ -117,35 +117,23 @@ class Lexicon:
     def guesses(self, table: Integers) -> Guesses:
         """Index the common words that are made of letters, under the rules in `table`."""
         commonest = np.argsort(self.costs, kind="stable")[:COMMON_WORDS]
-        starts = self.strings.bounds[commonest]
-        codes, bounds = pick(self.strings.codes, starts, self.strings.sizes()[commonest])
-        entries = table[np.minimum(codes, TABLE_SIZE - 1)]
-        sizes = np.diff(bounds)
-        owners = np.repeat(np.arange(len(sizes)), sizes)
-        # Each word has one line feed. A letter three times running marks a stretched spelling.
-        flaws = entries & LETTER == 0
-        flaws[2:] |= (codes[2:] == codes[1:-1]) & (codes[2:] == codes[:-2])
-        sound = np.bincount(owners[flaws], minlength=len(sizes)) == 1
-        members, kept = commonest[sound], sound[owners]
-        bounds = np.append(0, np.cumsum(sizes[sound]))
-
-        letters = (entries[kept] >> READING_SHIFT & CODE).astype(np.int32)
-        words = Strings(codes[kept], bounds)
-        keys = words.keys()
-        beginnings = np.concatenate([keys, *(so_far for _, so_far in words.prefix_keys())])
+        members, words, letters = self._made_of_letters(commonest, table)
+        keys, bounds = words.keys(), words.bounds
+        beginnings: Any = np.concatenate([keys, *(so_far for _, so_far in words.prefix_keys())])
+        beginnings = build_sieve(beginnings, len(beginnings) // 3)  # most are shared by several
         powers = np.cumprod([1] + [MULTIPLIER] * 2 * MAX_WORD) & KEY_MASK
         blanks, everyday_blanks = (
             build_sieve(_blanked_keys(words, keys[self.costs[members] < cost * COST_STEPS], powers))
             for cost in (MAX_COST_OF_SLIP, EVERYDAY)
         )
-        skeletons: Any = skeleton_of(letters.astype(np.int64))
+        skeletons: Any = skeleton_of(letters)
         by_skeleton = _keys_of(SKELETON, skeletons, np.diff(skeletons, prepend=0) != 0, bounds)
         families, following = self._families(letters, skeletons, by_skeleton, bounds, members)
         return Guesses(
             np.array(self.costs),  # a writable copy: numba tells read-only arrays apart
             self.index,
             float(self.costs[commonest].max(initial=0)) / COST_STEPS,
-            build_sieve(beginnings, len(beginnings) // 3),  # most are shared by several words
+            beginnings,
             build_sieve(np.append(keys, by_skeleton)),
             powers,
             families,
@@ -157,6 +145,21 @@ class Lexicon:
             everyday_blanks,
             neighbouring_keys(),
         )
+
+    def _made_of_letters(
+        self, numbers: Integers, table: Integers
+    ) -> tuple[Integers, Strings, Integers]:
+        """Return those of some words that may be guessed: their numbers, spellings and readings."""
+        starts = self.strings.bounds[numbers]
+        codes, bounds = pick(self.strings.codes, starts, self.strings.sizes()[numbers])
+        entries, sizes = table[np.minimum(codes, TABLE_SIZE - 1)], np.diff(bounds)
+        # Each word has one line feed. A letter three times running marks a stretched spelling.
+        flaws = entries & LETTER == 0
+        flaws[2:] |= (codes[2:] == codes[1:-1]) & (codes[2:] == codes[:-2])
+        sound = np.add.reduceat(flaws, bounds[:-1], dtype=np.int32) == 1
+        kept = sound.repeat(sizes)
+        words = Strings(codes[kept], np.append(0, np.cumsum(sizes[sound])))
+        return numbers[sound], words, (entries >> READING_SHIFT & CODE).astype(np.int32)[kept]
 
     def _families(
         self,

@@ -54,7 +54,7 @@ def may_have_markup(post: Buffer) -> bool:
     return found
 
 
-@step
+@inline
 def strip_markup(post: Buffer, reader: Reader, space: Workspace) -> int:
     """Fill `space.unmarked` and `space.origins`. Return their length, or -1 for no markup."""
     text = space.unmarked[: len(post)]

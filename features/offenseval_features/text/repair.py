@@ -185,11 +185,9 @@ def respell_rare(
     Many are real words, as "foe" and "botch" are. They get the benefit of the doubt, unless the
     post has other typos.
     """
-    has_typos = False
-    for token in range(first, stop):
-        has_typos |= tokens[token & INDEX, KEY] == TYPO
-    for token in range(first, stop):
-        known = tokens[token & INDEX, WORD]
+    typo = first  # the search for one has come so far
+    for token in range(first & INDEX, stop):
+        known = tokens[token, WORD]
         if known < 0 or word_cost(guesses.costs, known) <= RARE or tokens[token, KEY] < 0:
             continue
         cut, size, limit = tokens[token, CUT], tokens[token, SIZE], word_cost(guesses.costs, known)
@@ -197,9 +195,11 @@ def respell_rare(
             continue
         for place in range(size):
             plain[place] = chars[cut + place] & CODE
-        limit -= 0.0 if has_typos else BENEFIT_OF_DOUBT[min(size, 5) - 3]
+        while typo < stop and tokens[typo & INDEX, KEY] != TYPO:
+            typo += 1
+        limit -= 0.0 if typo < stop else BENEFIT_OF_DOUBT[min(size, 5) - 3]
         word, cost = by_consonants(plain, size, guesses)
         if word < 0 and not chars[cut] & ~chars[cut + 1] & UPPER:
             word, cost = by_slip(plain, size, limit, guesses)
         if cost < limit:
-            tokens[token, KEY], tokens[token, WORD], has_typos = TYPO, word, True
+            tokens[token, KEY], tokens[token, WORD], typo = TYPO, word, token

@@ -3,7 +3,7 @@
 from offenseval_features.text.buffers import Reader, Workspace
 from offenseval_features.text.characters import DIGIT, IN_WORD, LETTER, MASK, ODD
 from offenseval_features.text.codes import is_code
-from offenseval_features.text.compiling import INDEX, Buffer, Kernel, inline
+from offenseval_features.text.compiling import INDEX, Buffer, Kernel, inline, prefetch
 from offenseval_features.text.joins import cost_of, join, mark_joins
 from offenseval_features.text.keys import find
 from offenseval_features.text.markup import may_have_markup, strip_markup
@@ -50,13 +50,13 @@ def read_posts(
         total = scan(shown, reader.table, reader.known, space.chars, used, space.pieces)
         count = _read_pieces(shown, total, reader, space, count)
         respell_rare(offsets[number], count, tokens, space.chars, space.plain, reader.guesses)
-        for token in range(offsets[number], count):
-            start, end = tokens[token & INDEX, START], tokens[token & INDEX, END]
-            tokens[token & INDEX, FLAGS] = ENDS_SENTENCE * _is_before_stop(shown, end)
+        for token in range(offsets[number] & INDEX, count):
+            start, end = tokens[token, START], tokens[token, END]
+            tokens[token, FLAGS] = ENDS_SENTENCE * _is_before_stop(shown, end)
             if size >= 0:
                 start, end = space.origins[start, 0], space.origins[end - 1, 1]
-            tokens[token & INDEX, START], tokens[token & INDEX, END] = begin + start, begin + end
-            if tokens[token & INDEX, WORD] < 0:
+            tokens[token, START], tokens[token, END] = begin + start, begin + end
+            if tokens[token, WORD] < 0:
                 used = _keep_spelling(tokens, token, space.chars, used)
         offsets[number + 1] = count
     return count
@@ -94,7 +94,8 @@ def _read_pieces(text: Buffer, total: int, reader: Reader, space: Workspace, cou
     """Write the tokens of one post's pieces, and return the new count of tokens."""
     pieces, guesses, first = space.pieces, reader.guesses, count
     for piece in range(total):
-        pieces[piece, WORD] = find(reader.known, pieces[piece, KEY])
+        pieces[piece, WORD] = word = find(reader.known, pieces[piece, KEY])
+        prefetch(guesses.costs, word)
     if reader.repairs:
         mark_joins(text, pieces, total, guesses)
     piece = 0

@@ -89,7 +89,7 @@ def _fits(typed: int, letter: int) -> bool:
     return typed == letter or (typed == STROKE and letter in (LETTER_I, LETTER_L))
 
 
-@step
+@inline
 def by_skeleton(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]:
     """Undo digits, symbols, look-alikes and stretching: "1d10t", "fuuuck"."""
     key, previous = SKELETON, 0
@@ -159,7 +159,7 @@ def common_word(key: int, guesses: Guesses) -> int:
     return word if word >= 0 and word_cost(guesses.costs, word) <= guesses.max_cost else -1
 
 
-@step
+@inline
 def by_edit(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]:
     """Swap two neighbours back ("fcuk"), or drop an added letter ("fuxck")."""
     whole = 0
@@ -183,7 +183,7 @@ def by_edit(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]:
     return word, best
 
 
-@step
+@inline
 def by_consonants(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, float]:
     """Put back the vowels of a word that has none after its first letter: "stpd", "idt"."""
     key = extend(CONSONANTS, plain[0])
@@ -198,7 +198,7 @@ def by_consonants(plain: Buffer, size: int, guesses: Guesses) -> tuple[int, floa
     return word, word_cost(guesses.costs, word) + NO_VOWELS
 
 
-@step
+@inline
 def by_slip(plain: Buffer, size: int, limit: float, guesses: Guesses) -> tuple[int, float]:
     """Put back a dropped letter ("stpid"), or correct a neighbouring key ("stupud").
 

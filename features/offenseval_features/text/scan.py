@@ -81,7 +81,8 @@ def scan(
     """Fill `pieces` from a post, and `chars` from `used` on. Return the number of pieces."""
     at, stop, count = 0, len(text), 0
     while at < stop:
-        entry = entry_of(table, text[at & INDEX])
+        at, used, count = at & INDEX, used & INDEX, count & INDEX
+        entry = entry_of(table, text[at])
         start, cut = at, used
         if entry & SYMBOL:
             chars[used] = entry
@@ -124,7 +125,7 @@ def scan(
                 break
             at += 1
         flags |= chars[cut] | later
-        end = at
+        end = at = at & INDEX
 
         if flags & MASK:
             lead, trail = _punctuation(chars, cut, used - cut)
@@ -155,10 +156,10 @@ def scan(
 
         # 's, 're and 'll keep their apostrophe, which tells "who're" from a word split in two.
         if (
-            used - cut <= 2
-            and count > 0
+            count > 0
+            and entry_of(table, text[(start - 1) & INDEX]) == APOSTROPHE
+            and used - cut <= 2
             and pieces[count - 1, END] == start - 1
-            and entry_of(table, text[start - 1]) == APOSTROPHE
         ):
             for place in range(used, cut, -1):
                 chars[place] = chars[place - 1]

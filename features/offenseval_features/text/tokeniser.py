@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,7 +32,7 @@ from offenseval_features.text.resolve import read_posts
 from offenseval_features.text.scan import CUT, KEY, MAX_WORD, SIZE, WORD
 
 ARRAYS = ("characters", "lexicon", "costs", "starred")  # that `export` returns
-BATCH_CHARACTERS = 200_000  # the buffers of a batch stay in the processor's cache
+BATCH_CHARACTERS = 250_000  # which bounds the size of the buffers
 MIN_STARRED = 3  # uses behind stars that make a word a favourite for them
 # Where nearly every English word is known, an unknown one with a capital is a name, and the rude
 # letters that it may hold mean nothing.
@@ -190,12 +190,7 @@ class Tokeniser:
 
     def read_batch(self, texts: Sequence[str]) -> Batch:
         """Run the kernel on a few posts. Spans count from the start of the first."""
-        text = code_points("".join(texts))
-        bounds = np.zeros(len(texts) + 1, np.int64)
-        if len(texts) == 1:
-            bounds[1] = len(text)
-        else:
-            np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=bounds[1:])
+        text, bounds = code_points("".join(texts)), bounds_of(texts)
         space, offsets = workspace(len(text)), np.empty(len(bounds), np.int64)
         count = read_posts(len(text), text, bounds, self._reader, space, offsets)
         return Batch(space.tokens[:count], offsets, space.chars)
@@ -205,6 +200,7 @@ class Tokeniser:
         lexicon = self.lexicon
         name = find(lexicon.index.data, key_of(UNKNOWN_NAME))
         guesses = lexicon.guesses(self.table)
+        vars(lexicon).pop("strings", None)  # it is large, and only the indexes needed it
         return Reader(self.table, lexicon.index, keyword_index(), guesses, len(lexicon) > 0, name)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -242,6 +238,13 @@ class Tokeniser:
 def plain_tokeniser(language: str = "en") -> Tokeniser:
     """Return the tokeniser that leaves disguised spellings as they are."""
     return Tokeniser(character_table(language_code(language)))
+
+
+def bounds_of(texts: Sequence[str]) -> Integers:
+    """Return where each post starts when they are joined, and where the last one ends."""
+    if len(texts) == 1:
+        return np.array([0, len(texts[0])], np.int64)
+    return np.fromiter(chain([0], map(len, texts)), np.int64, len(texts) + 1).cumsum()
 
 
 def batches(texts: Sequence[str], characters: int = BATCH_CHARACTERS) -> Iterator[Sequence[str]]:
