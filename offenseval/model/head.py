@@ -68,7 +68,7 @@ class Head:
     def choose(self, logits: Floats) -> Indices:
         """Return the place of each post's label, from the head's own columns of logits."""
         if self.positive is None:
-            return (logits - self.offsets).argmax(axis=1)
+            return np.asarray((logits - self.offsets).argmax(axis=1))
         return self.gives(logits, 1).astype(np.intp)
 
     def gives(self, logits: Floats, place: int) -> NDArray[np.bool_]:

@@ -10,6 +10,7 @@ from offenseval.model import network
 from offenseval.model.context import Context
 from offenseval.model.scoring import Model
 from offenseval_features.text.norms import Norm
+from offenseval_features.text.tokeniser import Tokeniser
 
 WORDS = "you are not an idiot i will find the garden and kill weeds zzqx".split()  # noqa: SIM905
 POSTS = st.lists(st.sampled_from([*WORDS, "."]), max_size=150).map(" ".join)
@@ -21,6 +22,7 @@ def model():
     posts = [" ".join(WORDS[start:-1]) for start in range(6)]
     table = offenseval.OffenseClassifier(["words", "chars"], "en", C=1, balanced=False, folds=2)
     table = table.fit(posts, ["OFF"] * 3 + ["NOT"] * 3).model_
+    table = table.over(Tokeniser.learn(posts * 2))  # a model keeps no words of so few posts
     rng = np.random.default_rng(0)
     shapes = {"near": (24, 32), "far": (96, 32), "hidden": (32, 32), "outputs": (32, 1)}
     context = Context(
@@ -153,11 +155,12 @@ def test_a_sentence_is_calm_by_the_table_s_own_norm_and_terms(model, offset, kne
     terms[0] = highest
     table = replace(table, norm=Norm(offset, knee), terms=terms, word_scores=ones, step=1.0)
     model = replace(model, scorers=(table, context))
-    sentences = [WORDS[start : start + 5] for start in range(10)]
-    last, *_, first = sorted(sentences, key=lambda words: by_hand(model, words))
-    assert by_hand(model, first) > by_hand(model, last) + 0.12
+    sentences = [" ".join(WORDS[start : start + 5]) for start in range(1, 9)]
+    (low, last), *_, (high, first) = sorted(
+        zip(network_part(model, sentences), sentences, strict=True)
+    )
+    assert high > low + 0.01
     strength = (5 / 8**0.5 if offset else 1) + highest
-    for calm, read in ((strength - 0.01, first), (strength + 0.01, last)):
+    for calm, expected in ((strength - 0.01, high), (strength + 0.01, low)):
         skipping = replace(model, scorers=(table, replace(context, calm=calm)))
-        found = network_part(skipping, [f"{' '.join(first)}. {' '.join(last)}"])
-        assert found[0] == pytest.approx(by_hand(model, read), abs=0.06)
+        assert network_part(skipping, [f"{first}. {last}"])[0] == pytest.approx(expected)

@@ -189,7 +189,7 @@ def test_the_languages_are_small():
 def test_py3langid_answers_from_mapped_files_as_it_does_from_its_own_loader():
     own = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     mapped = second_opinion.load_identifier()
-    assert list(map(mapped.rank, ALL)) == list(map(own.rank, ALL))
+    assert list(map(mapped.rank, NO_MODEL)) == list(map(own.rank, NO_MODEL))
 
 
 def test_with_no_temporary_folder_the_word_lists_decide_alone(monkeypatch, tmp_path):

@@ -146,9 +146,7 @@ class Lexicon:
             neighbouring_keys(),
         )
 
-    def _made_of_letters(
-        self, numbers: Integers, table: Integers
-    ) -> tuple[Integers, Strings, Integers]:
+    def _made_of_letters(self, numbers: Integers, table: Integers) -> tuple[Integers, Strings, Any]:
         """Return those of some words that may be guessed: their numbers, spellings and readings."""
         starts = self.strings.bounds[numbers]
         codes, bounds = pick(self.strings.codes, starts, self.strings.sizes()[numbers])
