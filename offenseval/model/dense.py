@@ -15,7 +15,6 @@ from offenseval_features.text.compiling import Buffer, compiled_as
 Shorts: TypeAlias = NDArray[np.int16]
 
 ROWS, OUTPUTS = 4, 32  # of the largest tile, whose sums stay in the processor's registers
-LANES = 16  # 32-bit sums in a vector. LLVM splits it where the registers are narrower
 LARGEST = 8_191  # an output is cut to this, so that the next layer's sums fit in 32 bits
 
 
@@ -65,9 +64,10 @@ def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> An
     from numba.core import cgutils
 
     *_, features = context.codegen().magic_tuple()
-    rows = ROWS if "+avx512bw" in features else ROWS // 2  # AVX2 and ARM have fewer bits to spare
+    # Lanes are the 32-bit sums in a vector. The smaller tile suits AVX2 and ARM.
+    rows, lanes = (ROWS, 16) if "+avx512bw" in features else (2, 8)
     short, whole, index = ir.IntType(16), ir.IntType(32), ir.IntType(64)
-    vector, sums_type = ir.VectorType, ir.VectorType(whole, LANES)
+    vector, sums_type = ir.VectorType, ir.VectorType(whole, lanes)
     inputs, weights, outputs = (
         context.make_array(signature.args[place])(context, builder, arguments[place])
         for place in (0, 1, 4)
@@ -78,33 +78,33 @@ def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> An
         start = builder.gep(cgutils.pointer_add(builder, array.data, row_bytes), [column])
         return builder.bitcast(start, vector(short, size).as_pointer())
 
-    def pick(values: Any, lanes: Any) -> Any:
-        return builder.shuffle_vector(values, values, vector(whole, len(lanes))(list(lanes)))
+    def pick(values: Any, places: Any) -> Any:
+        return builder.shuffle_vector(values, values, vector(whole, len(places))(list(places)))
 
     def widen(values: Any) -> Any:
-        return builder.sext(values, vector(whole, 2 * LANES))
+        return builder.sext(values, vector(whole, 2 * lanes))
 
     def repeat(value: Any) -> Any:
-        return pick(builder.insert_element(sums_type(None), value, whole(0)), [0] * LANES)
+        return pick(builder.insert_element(sums_type(None), value, whole(0)), [0] * lanes)
 
     sums = {
         (row, first): cgutils.alloca_once_value(builder, sums_type(None))
         for row in range(rows)
-        for first in range(0, OUTPUTS, LANES)
+        for first in range(0, OUTPUTS, lanes)
     }
     with cgutils.for_range(builder, builder.extract_value(weights.shape, 0)) as pair:
         column = builder.mul(pair.index, index(2))
         for (row, first), total in sums.items():
             two = builder.load(address(inputs, index(row), column, 2), align=2)
-            own = builder.load(address(weights, pair.index, index(2 * first), 2 * LANES), align=2)
-            products = builder.mul(widen(pick(two, [0, 1] * LANES)), widen(own))
-            even, odd = (pick(products, range(start, 2 * LANES, 2)) for start in (0, 1))
+            own = builder.load(address(weights, pair.index, index(2 * first), 2 * lanes), align=2)
+            products = builder.mul(widen(pick(two, [0, 1] * lanes)), widen(own))
+            even, odd = (pick(products, range(start, 2 * lanes, 2)) for start in (0, 1))
             builder.store(builder.add(builder.load(total), builder.add(even, odd)), total)
     shift, least, largest = map(repeat, (arguments[2], arguments[3], whole(LARGEST)))
     for (row, first), total in sums.items():
         values = builder.ashr(builder.load(total), shift)
         values = builder.select(builder.icmp_signed("<", values, least), least, values)
         values = builder.select(builder.icmp_signed(">", values, largest), largest, values)
-        place = address(outputs, index(row), index(first), LANES)
-        builder.store(builder.trunc(values, vector(short, LANES)), place, align=2)
+        place = address(outputs, index(row), index(first), lanes)
+        builder.store(builder.trunc(values, vector(short, lanes)), place, align=2)
     return index(rows)
