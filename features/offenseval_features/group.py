@@ -75,7 +75,9 @@ class FeatureGroup(TransformerMixin, TextEstimator, ABC):
         """Fit on the posts `X` and return their rows, which are computed once."""
         block = self._fit_block(as_texts(X))
         self._learn_scale(block.shape[0], lambda step: block[::step])
-        return block.astype(np.float32, copy=False) * np.float32(self.scale_)
+        block = block.astype(np.float32, copy=False)
+        block *= np.float32(self.scale_)
+        return block
 
     def _learn_scale(self, posts: int, every: Callable[[int], Matrix]) -> Self:
         """Set `scale_` from a sample. `every(n)` returns the unscaled row of every nth post."""
@@ -94,8 +96,9 @@ class FeatureGroup(TransformerMixin, TextEstimator, ABC):
         return self
 
     def _fit_block(self, texts: list[str]) -> Matrix:
+        """Fit, and return an unscaled block that the caller may overwrite."""
         self._fit(texts)
-        return self._transform(texts)
+        return self._transform(texts).copy()
 
     def transform(self, X: Iterable[Any]) -> Matrix:
         """Return one float32 row for each text."""
