@@ -28,7 +28,7 @@ SHORT_POST, GATE_FALL = 20, 0.035
 # The highest of many sentences is high by chance, so outputs shrink with the log of the length.
 SHRINKAGE = 0.07
 ALL_PASSAGES = -1e9  # as `calm`
-_ONLY_POST, _NOT_SHRUNK = np.zeros(1, np.intp), np.ones(1)
+_ONLY_POST = np.zeros(1, np.intp)
 
 
 class _Answers(NamedTuple):
@@ -107,17 +107,17 @@ class Context:
     def _read_unsure(self, reading: Reading) -> tuple[_Answers, Floats] | None:
         """Read the posts that pass the gate. Also return what shrinks their outputs."""
         offsets = reading.batch.offsets
-        if len(offsets) == 2 and offsets[1] <= SHORT_POST:  # numpy is slow on so little
-            if reading.logits[0, self.start] <= self.gate:
+        if len(offsets) == 2:  # numpy is slow on so little
+            extra = max(len(reading.batch.tokens) - SHORT_POST, 0)
+            if reading.logits.item(self.start) + GATE_FALL * extra <= self.gate:
                 return None
-            return self.read(reading, _ONLY_POST), _NOT_SHRUNK
+            shrunk = np.array([_shrinkage(extra) if extra else 1.0])
+            return self.read(reading, _ONLY_POST), shrunk
         excess = np.maximum(offsets[1:] - offsets[:-1] - SHORT_POST, 0)
         unsure = (reading.logits[:, self.start] + GATE_FALL * excess > self.gate).nonzero()[0]
         if not len(unsure):
             return None
-        return self.read(reading, unsure), 1 / (
-            1 + SHRINKAGE * np.log1p(excess[unsure] / SHORT_POST)
-        )
+        return self.read(reading, unsure), _shrinkage(excess[unsure])
 
     def add(self, reading: Reading, posts: Indices, columns: range) -> None:
         """Blend the network's scores into those of the posts that pass the gate."""
@@ -243,6 +243,10 @@ class Context:
             start,
             float(settings["calm"]),
         )
+
+
+def _shrinkage(excess: Any) -> Any:
+    return 1 / (1 + SHRINKAGE * np.log1p(excess / SHORT_POST))
 
 
 def _carried_back(slopes: Floats, near: Shorts, fading: Floats) -> Floats:

@@ -12,6 +12,7 @@ from offenseval_features.forks import cached_property
 
 MAIN = "label"  # the name of a model's only head
 NOT_APPLICABLE = -1  # in place of a label's number
+_ONE, _LARGEST_POWER = np.array(1.0), np.array(700.0)  # numpy is slower with Python's numbers
 
 
 class Condition(NamedTuple):
@@ -149,5 +150,5 @@ def probabilities(logits: Floats, positive: int | None) -> Floats:
 
 def sigmoid(logits: Floats) -> Floats:
     """Turn log-odds into probabilities."""
-    chances: Floats = 1 / (1 + np.exp(np.minimum(-logits, 700)))
+    chances: Floats = _ONE / (_ONE + np.exp(np.minimum(-logits, _LARGEST_POWER)))
     return chances

@@ -111,13 +111,18 @@ class Routed:
         """Return the place of each post's label, or `NOT_APPLICABLE`."""
         if head is self.model.heads[0]:
             return self.chosen
-        if len(self.texts) == 1 and math.isnan(self.matrix[0, head.start]):  # as for most posts
-            return np.array([NOT_APPLICABLE])
         logits = self.matrix[:, head.columns]
         chosen = head.decide(logits)
         if self.parts:
             chosen[np.isnan(logits[:, 0])] = NOT_APPLICABLE
         return chosen
+
+    def labels(self, head: Head) -> list[Any]:
+        """Return each post's label, or None."""
+        if len(self.texts) == 1 and math.isnan(self.matrix.item(head.start)):  # as for most posts
+            return [None]
+        labels: list[Any] = head.named(self.decide(head)).tolist()
+        return labels
 
     def chances(self, head: Head) -> NDArray[Any]:
         """Return one probability for each post, as `Head.judge` does, or None if it has none."""

@@ -132,7 +132,7 @@ class Model:
     def predict(self, texts: Iterable[Any]) -> NDArray[Any]:
         """Return each post's label."""
         head = self.heads[0]
-        return head.labels[head.choose(self._main_logits(texts))]
+        return head.labels.take(head.choose(self._main_logits(texts)))
 
     def predict_proba(self, texts: Iterable[Any]) -> Floats:
         """Return calibrated probabilities, with a column for each of `classes_`."""

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from offenseval.model.english import CASCADE, ENGLISH, load
 from offenseval.model.head import Head
@@ -93,6 +92,7 @@ class _Plan(NamedTuple):
     rated: list[Head]  # the main one, and then the attributes
     scored: list[str]  # the names of all but the main one
     keys: list[str]
+    named: list[tuple[int, Head]]  # the attributes of more than two classes, with their places
 
 
 @lru_cache(64)
@@ -102,7 +102,8 @@ def _plan(heads: tuple[Head, ...], attributes: bool) -> _Plan:
     further = {name: others[name] for name in others if attributes and name not in CASCADE}
     scored = [*(head.name for head in cascade), *further]
     keys = [*Verdict._fields, "language", *further]
-    return _Plan(cascade, [heads[0], *further.values()], scored, keys)
+    named = [(place, head) for place, head in enumerate(further.values()) if head.positive is None]
+    return _Plan(cascade, [heads[0], *further.values()], scored, keys, named)
 
 
 def _columns(
@@ -112,18 +113,17 @@ def _columns(
     plan = _plan(router.model.heads, attributes)
     routed = router.score(texts, plan.scored)
     probability, *further = routed.chances_of(plan.rated).tolist()
-    cascade = [head.named(routed.decide(head)) for head in plan.cascade] or _borrowed(routed)
-    labels = plan.rated[0].named(routed.chosen).tolist()
-    columns = [labels, probability, cascade[0].tolist(), cascade[1].tolist()]
+    cascade = map(routed.labels, plan.cascade) if plan.cascade else _borrowed(routed)
+    columns = [routed.labels(plan.rated[0]), probability, *cascade]
     if attributes:
-        for place, head in enumerate(plan.rated[1:]):
-            if head.positive is None:
-                further[place] = head.named(routed.decide(head)).tolist()
-        columns += [routed.languages().tolist(), *further]
-    return plan.keys, columns
+        for place, head in plan.named:
+            further[place] = routed.labels(head)
+        same = not routed.parts
+        columns += [[routed.language] * len(probability) if same else routed.languages().tolist()]
+    return plan.keys, columns + further
 
 
-def _borrowed(routed: Routed) -> list[NDArray[Any]]:
+def _borrowed(routed: Routed) -> list[list[Any]]:
     """Let the shipped heads for tasks B and C judge the posts that another English model flags."""
     columns = {name: np.empty(len(routed.chosen), object) for name in CASCADE}
     if routed.model.language == ENGLISH:
@@ -131,4 +131,4 @@ def _borrowed(routed: Routed) -> list[NDArray[Any]]:
         for name, logits in load().logits([routed.texts[row] for row in rows], CASCADE).items():
             head = load().find_head(name)
             columns[name][rows] = head.named(head.decide(logits))
-    return list(columns.values())
+    return [column.tolist() for column in columns.values()]

@@ -4,6 +4,8 @@ Only known tags and signs go. Whatever else a tag holds is still read, since a s
 markup shows it. The functions edit a copy of the post in place, and say whether they changed it.
 """
 
+import numpy as np
+
 from offenseval_features.text.buffers import Reader, Workspace
 from offenseval_features.text.compiling import Buffer, inline, step
 from offenseval_features.text.keys import extend, find
@@ -45,6 +47,9 @@ def _is_sign(code: int) -> bool:
     )
 
 
+SIGNS = np.fromiter(map(_is_sign, range(256)), bool)  # quicker for one character at a time
+
+
 @inline
 def may_have_markup(post: Buffer) -> bool:
     """Rule out most posts quickly."""
@@ -62,7 +67,7 @@ def strip_markup(post: Buffer, reader: Reader, space: Workspace) -> int:
         text[at] = post[at]
     changed, previous = False, SPACE
     for at in range(len(text)):
-        if text[at] >= 0 and _is_sign(text[at]):
+        if SIGNS[text[at] & 255] and 0 <= text[at] < 256:
             changed |= _unmark(text, at, previous, reader)
         if text[at] >= 0:
             previous = text[at]

@@ -31,7 +31,7 @@ def as_texts(posts: Iterable[Any]) -> list[str]:
     texts = listed(posts)
     if set(map(type, texts)) - {str}:
         texts = [_as_text(post) for post in texts]
-    if (longest := max(map(len, texts), default=0)) > MAX_POST_LENGTH:
+    if texts and (longest := max(map(len, texts))) > MAX_POST_LENGTH:
         raise InputError(
             f"A post has {longest:,} characters, and the limit is {MAX_POST_LENGTH:,}. Split it."
         )

@@ -1,5 +1,7 @@
 """The tokeniser's kernel: it strips a post's markup, cuts it into pieces, and reads each piece."""
 
+import numpy as np
+
 from offenseval_features.text.buffers import Reader, Workspace
 from offenseval_features.text.characters import DIGIT, IN_WORD, LETTER, MASK, ODD
 from offenseval_features.text.codes import is_code
@@ -31,7 +33,7 @@ from offenseval_features.text.scan import (
     scan,
 )
 
-FULL_STOP, EXCLAMATION, QUESTION, LINE_END = map(ord, ".!?\n")
+STOPS = np.array([chr(code) in ".!?\n" for code in range(128)])
 
 
 @Kernel
@@ -66,12 +68,8 @@ def read_posts(
 def _is_before_stop(text: Buffer, at: int) -> bool:
     """Say whether a sentence ends here, or just after a space, a quotation mark or the like."""
     last = len(text) - 1
-    return _is_stop(text[min(at, last) & INDEX]) | _is_stop(text[min(at + 1, last) & INDEX])
-
-
-@inline
-def _is_stop(code: int) -> bool:
-    return (code == FULL_STOP) | (code == EXCLAMATION) | (code == QUESTION) | (code == LINE_END)
+    here, beyond = text[min(at, last) & INDEX], text[min(at + 1, last) & INDEX]
+    return bool(STOPS[min(here & INDEX, 127)] | STOPS[min(beyond & INDEX, 127)])
 
 
 @inline

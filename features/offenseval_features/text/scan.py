@@ -32,8 +32,6 @@ CLITIC = 1 << 55  # such as 's and 'll
 LINK = 1 << 56
 MAY_JOIN = 1 << 57  # it and the next piece may be one word
 ENDS_SENTENCE = 1  # the only one of a token's FLAGS
-CODE_BITS = CODE.bit_length()
-THRICE = 1 | 1 << CODE_BITS | 1 << 2 * CODE_BITS  # times a code: three of it, side by side
 
 # Every buffer of characters starts with these.
 PLACEHOLDERS = "@userurl"
@@ -96,36 +94,13 @@ def scan(
             at += 1
             continue
 
-        joiner = UNDERSCORE if entry & CODE == AT else -1
-        key = flags = later = past_first = recent = 0
-        # `later` gathers the flags of all characters but the first. `recent` has the last three.
-        while at < stop and used < cut + MAX_WORD:
-            entry = entry_of(table, text[at & INDEX])
-            if entry & IN_WORD or entry == joiner:
-                code = entry & CODE
-                earlier, recent = recent, recent >> CODE_BITS | code << 2 * CODE_BITS
-                if recent == code * THRICE and entry & LETTER:
-                    flags |= STRETCHED
-                    if earlier == recent:
-                        at += 1
-                        continue
-                later |= entry & past_first
-                past_first = -1
-                chars[used & INDEX] = entry
-                used += 1
-                key = extend(key, code)
-            elif entry & SEVERAL:
-                for place in range(entry & CODE, (entry & CODE) + reading_of(entry)):
-                    chars[used] = table[place]
-                    used += 1
-                    key = extend(key, table[place] & CODE)
-                later |= chars[used - 1] & ~UPPER
-                recent, past_first = 0, -1
-            elif not entry & IGNORED:
-                break
-            at += 1
+        at, key, later = _plain_word(text, start, entry, table, chars, cut)
+        used, flags = cut + at - start, 0
+        if at == start:
+            at, used, key, later, flags = _any_word(text, start, table, chars, cut)
+        at, used = at & INDEX, used & INDEX
         flags |= chars[cut] | later
-        end = at = at & INDEX
+        end = at
 
         if flags & MASK:
             lead, trail = _punctuation(chars, cut, used - cut)
@@ -173,6 +148,60 @@ def scan(
         count += 1
         at += at < stop and text[at & INDEX] == SPACE
     return count
+
+
+@inline
+def _plain_word(
+    text: Buffer, start: int, first: int, table: Buffer, chars: Buffer, cut: int
+) -> tuple[int, int, int]:
+    """Do as `_any_word` in half of the time, if each character stays one. Else end at `start`."""
+    at, stop, later, before = start + 1, min(len(text), start + MAX_WORD), 0, 0
+    entry = chars[cut] = first
+    key = last = first & CODE
+    while at < stop:
+        entry = entry_of(table, text[at])
+        code = entry & CODE
+        if not entry & IN_WORD or (code ^ last) | (code ^ before) == 0:
+            break
+        chars[cut + at - start] = entry
+        at, key, later, before, last = at + 1, extend(key, code), later | entry, last, code
+    goes_on = at < len(text) and (entry & (IN_WORD | SEVERAL | IGNORED) or entry == UNDERSCORE)
+    return start if goes_on or first & SEVERAL else at, key, later
+
+
+@step
+def _any_word(
+    text: Buffer, at: int, table: Buffer, chars: Buffer, cut: int
+) -> tuple[int, int, int, int, int]:
+    """Write a word's characters at `cut`.
+
+    Return its ends in the text and in `chars`, its key, the flags of all its characters but the
+    first, and `STRETCHED` or 0.
+    """
+    joiner = UNDERSCORE if entry_of(table, text[at]) & CODE == AT else -1
+    used, key, later, flags, repeats, previous = cut, 0, 0, 0, 0, 0
+    while at < len(text) and used - cut < MAX_WORD:
+        entry = entry_of(table, text[at])
+        if entry & IN_WORD or entry == joiner:
+            code = entry & CODE
+            repeats = repeats + 1 if code == previous else 0
+            previous = code
+            if repeats >= 2 and entry & LETTER:
+                flags = STRETCHED
+            if repeats <= 2 or not entry & LETTER:
+                later |= entry * (used > cut)
+                chars[used] = entry
+                used, key = used + 1, extend(key, code)
+        elif entry & SEVERAL:
+            for place in range(entry & CODE, (entry & CODE) + reading_of(entry)):
+                chars[used] = table[place]
+                used, key = used + 1, extend(key, table[place] & CODE)
+            later |= chars[used - 1] & ~UPPER
+            previous = 0
+        elif not entry & IGNORED:
+            break
+        at += 1
+    return at, used, key, later, flags
 
 
 @step
