@@ -151,7 +151,7 @@ class Predictor:
             not on_cluster()
             and (self.explain or any(scorer.parallel for scorer in self.router.model.scorers))
         )
-        # The first chunks also load the model's indexes, and are the whole of a small file.
+        # The first chunks are scored here: they build the indexes, and a small file needs no pool.
         for chunk in chunks if alone else islice(chunks, 2):
             yield chunk, self(chunk.texts)
         sent = deque(islice(chunks, 1))

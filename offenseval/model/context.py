@@ -1,8 +1,8 @@
-"""The scorer that asks the context network about the posts that the table cannot pass."""
+"""The scorer that asks the context network about the posts that the table is unsure of."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from offenseval.model.network import (
     read_passages,
     states_for,
 )
-from offenseval.model.scorer import Arrays, Floats, Indices, Reading, numbers, require
+from offenseval.model.scorer import Arrays, Floats, Indices, Reading, Scorer, numbers, require
 from offenseval_features.forks import cached_property
 from offenseval_features.text.compiling import INTERPRETED_WORK
 from offenseval_features.text.tokeniser import Tokeniser
@@ -27,7 +27,7 @@ WORD_WORK = 60  # as plain Python, a word takes as long as reading so many chara
 SHORT_POST, GATE_FALL = 20, 0.035
 # The highest of many sentences is high by chance, so outputs shrink with the log of the length.
 SHRINKAGE = 0.07
-ALL_PASSAGES = -1e9  # as `calm`
+ALL_PASSAGES = -1e9  # the value of `calm` at which no passage is skipped
 _ONLY_POST = np.zeros(1, np.intp)
 
 
@@ -40,7 +40,7 @@ class _Answers(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Context:
+class Context(Scorer):
     """A network that reads word order. It follows a table, and is blended with its scores.
 
     Parameters
@@ -55,9 +55,8 @@ class Context:
     start : the first of the model's columns that it scores.
     """
 
-    kind: ClassVar[str] = "context"
-    gated: ClassVar[bool] = True
-    parallel: ClassVar[bool] = False
+    kind = "context"
+    gated = True
 
     tokeniser: Tokeniser
     rows: NDArray[np.int8]
@@ -99,7 +98,7 @@ class Context:
         scores = np.zeros(len(tokens)) if reading.word_scores is None else reading.word_scores
         posts, *results = answers
         work = WORD_WORK * len(tokens)
-        if len(offsets) == 2:  # one long post is read sooner than the network is compiled
+        if len(offsets) == 2:  # interpreting one long post is quicker than waiting for the compiler
             work = max(min(work, INTERPRETED_WORK), len(tokens))
         words = tokens, offsets, scores, reading.pooling
         return read_passages(work, *words, posts, layers, states_for(layers), *results)
@@ -107,7 +106,7 @@ class Context:
     def _read_unsure(self, reading: Reading) -> tuple[_Answers, Floats] | None:
         """Read the posts that pass the gate. Also return what shrinks their outputs."""
         offsets = reading.batch.offsets
-        if len(offsets) == 2:  # numpy is slow on so little
+        if len(offsets) == 2:  # for one post, plain Python is quicker than numpy
             extra = max(len(reading.batch.tokens) - SHORT_POST, 0)
             if reading.logits.item(self.start) + GATE_FALL * extra <= self.gate:
                 return None
@@ -140,7 +139,7 @@ class Context:
                 tokens, parts = self._split(reading, answers.starts[row, own], stop, own)
                 total = answers.outputs[row, own] * self.scales[own] * shrunk[row]
                 parts *= self.scales[own] * shrunk[row]
-                # The integers were rounded on their way, which leaves a little over.
+                # The network rounds to integers, so spread the small remainder over the words.
                 sizes = np.abs(parts) + 1e-12
                 reading.shares[tokens, column] += (
                     parts + (total - parts.sum()) * sizes / sizes.sum()
@@ -212,18 +211,11 @@ class Context:
         def shorts(name: str, *shape: int) -> Shorts:
             return numbers(arrays, name, *shape).astype(np.int16, casting="equiv")
 
-        inputs, channels = arrays["rows"].shape[1] + 1, len(arrays["fading"])
-        width, rows = (
-            len(arrays["scales"]),
-            numbers(arrays, "rows", len(tokeniser.lexicon) + 1, inputs - 1),
-        )
+        inputs = arrays["rows"].shape[1] + 1
+        channels, width = len(arrays["fading"]), len(arrays["scales"])
+        rows = numbers(arrays, "rows", len(tokeniser.lexicon) + 1, inputs - 1)
         require(inputs % 2 == 0 and channels % OUTPUTS == 0 < channels, "its network is misshapen")
-        shapes = (
-            (3 * inputs, channels),
-            (3 * channels, channels),
-            (channels,) * 2,
-            (channels, width),
-        )
+        ins, outs = (3 * inputs, 3 * channels, channels, channels), (channels,) * 3 + (width,)
         shifts, fading = shorts("shifts", len(LAYERS)), shorts("fading", channels)
         gate, score_scale = float(settings["gate"]), float(settings["score_scale"])
         require(rows.dtype == np.int8 and np.all((shifts >= 0) & (shifts < 31)), "a layer is wrong")
@@ -233,7 +225,7 @@ class Context:
         return cls(
             tokeniser,
             rows,
-            {name: shorts(name, *shape) for name, shape in zip(LAYERS, shapes, strict=True)},
+            {name: shorts(name, *shape) for name, *shape in zip(LAYERS, ins, outs, strict=True)},
             shifts,
             fading,
             score_scale,
@@ -250,7 +242,7 @@ def _shrinkage(excess: Any) -> Any:
 
 
 def _carried_back(slopes: Floats, near: Shorts, fading: Floats) -> Floats:
-    """Hand the slopes of what each word was passed to the earlier words that it came from."""
+    """Back-propagate through `network._carry`: credit the word that each value came from."""
     places, channels = np.arange(len(near))[:, None], np.arange(near.shape[1])
     with np.errstate(divide="ignore"):
         strengths = np.log(near, dtype=np.float64) - places * np.log(fading)

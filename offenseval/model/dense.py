@@ -53,7 +53,7 @@ def dense(
     `weights` come from `pack`. Both arrays need room for a whole number of tiles, and the numbers
     of each row must lie together in memory.
     """
-    own = np.asarray(inputs)[:rows].astype(np.float64)  # which holds these sums exactly
+    own = np.asarray(inputs)[:rows].astype(np.float64)  # float64 holds these sums exactly
     sums = own @ np.asarray(weights).transpose(1, 3, 0, 2).reshape(own.shape[1], -1)
     np.asarray(outputs)[:rows] = (sums.astype(np.int64) >> shift).clip(least, LARGEST)
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
-from offenseval.model.scorer import Arrays, Floats, Indices, Reading, numbers, require
+from offenseval.model.scorer import Arrays, Floats, Indices, Reading, Scorer, numbers, require
 from offenseval_features.text.tokeniser import Tokeniser
 
 
 @dataclass(frozen=True, eq=False)
-class Derived:
+class Derived(Scorer):
     """Adds a linear function of one head's logits so far to that head, or to later ones.
 
     Parameters
@@ -22,9 +22,8 @@ class Derived:
     start : the first head's first column.
     """
 
-    kind: ClassVar[str] = "derived"
-    gated: ClassVar[bool] = True
-    parallel: ClassVar[bool] = False
+    kind = "derived"
+    gated = True
 
     coef: Floats
     intercept: Floats
@@ -49,10 +48,6 @@ class Derived:
             reading.bias[target] += reading.bias[source] @ coef + intercept
             for shares in (reading.shares, *reading.other_shares.values()):
                 shares[:, target] += shares[:, source] @ coef
-
-    def over(self, tokeniser: Tokeniser) -> Self:
-        """Return the same scorer, which uses no words."""
-        return self
 
     def export(self) -> tuple[dict[str, Any], Arrays]:
         """Return its settings and its arrays."""

@@ -30,10 +30,10 @@ class Head:
     ----------
     name : such as `label`, `type` or `threat`.
     labels : the classes, sorted.
-    positive : of two labels, the place of the one that the single logit speaks for. With more
+    positive : with two labels, the place of the one whose log-odds is the single logit. With more
         labels it is None, and each has a logit.
     bias : each logit before any scorer adds to it.
-    offsets : what a decision first takes from the logits. With two labels, that is the decision
+    offsets : subtracted from the logits before deciding. With two labels, that is the decision
         threshold as log-odds.
     start : the first of the head's columns.
     condition : the posts that it applies to, if not all. The other head has earlier columns.
@@ -87,8 +87,7 @@ class Head:
     def decide(self, logits: Floats) -> Indices:
         """Do as `choose` does, but give a row of NaN the place `NOT_APPLICABLE`."""
         chosen = self.choose(logits)
-        if self.condition:
-            chosen[np.isnan(logits[:, 0])] = NOT_APPLICABLE
+        chosen[np.isnan(logits[:, 0])] = NOT_APPLICABLE
         return chosen
 
     def judge(self, logits: Floats) -> tuple[Indices, Floats]:

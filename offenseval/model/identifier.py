@@ -16,7 +16,7 @@ from offenseval_features.text.keys import Integers, code_points
 from offenseval_features.text.lexicon import Lexicon
 from offenseval_features.text.tokeniser import Batch, Tokeniser, bounds_of
 
-WORK = 4  # a character here takes as long to interpret as so many in the tokeniser
+WORK = 4  # as plain Python, a character takes this many times as long as in the tokeniser
 ARABIC_MARKS = [0x640, *range(0x64B, 0x660), 0x670]  # vowels and stretching, which few people type
 SAMPLE_POSTS = 200
 SAMPLE_LENGTH = 300

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from offenseval.model.head import Condition, Head
-from offenseval.model.scorer import Scorer
 from offenseval.model.scoring import Model
 from offenseval.model.table import Table
 from offenseval_features.exceptions import InputError
@@ -22,7 +21,7 @@ def join(models: Mapping[str, Model], conditions: Mapping[str, Condition] | None
     """
     first = next(iter(models.values()))
     heads: list[Head] = []
-    parts: list[tuple[Any, int]] = []
+    scorers: list[Any] = []
     for name, model in models.items():
         if model.tokeniser is not first.tokeniser or model.allow != first.allow:
             raise InputError(f"The model for {name} has another tokeniser or other allowed words.")
@@ -31,18 +30,10 @@ def join(models: Mapping[str, Model], conditions: Mapping[str, Condition] | None
         start = heads[-1].columns.stop if heads else 0
         condition = (conditions or {}).get(name)
         heads.append(replace(model.heads[0], name=name, start=start, condition=condition))
-        parts += [(scorer, start) for scorer in model.scorers]
-    return Model(first.tokeniser, _placed(parts), tuple(heads), first.allow)
-
-
-def _placed(parts: list[tuple[Any, int]]) -> tuple[Scorer, ...]:
-    """Move each scorer to its first column. Tables side by side become one, with one index."""
-    (first, _), *rest = parts
-    others = []
-    for scorer, start in rest:
-        tables = isinstance(first, Table) and isinstance(scorer, Table)
-        if tables and first.norm == scorer.norm and first.width == start:
-            first = first.beside(scorer)
-        else:
-            others.append(replace(scorer, start=start))
-    return (first, *others)
+        for scorer in cast(tuple[Any, ...], model.scorers):
+            tables = start and isinstance(scorers[0], Table) and isinstance(scorer, Table)
+            if tables and scorers[0].norm == scorer.norm and scorers[0].width == start:
+                scorers[0] = scorers[0].beside(scorer)
+            else:
+                scorers.append(replace(scorer, start=start) if start else scorer)
+    return Model(first.tokeniser, tuple(scorers), tuple(heads), first.allow)

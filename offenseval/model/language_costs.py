@@ -22,7 +22,8 @@ from offenseval_features.text.scan import (
     WORD,
 )
 
-# Costs, as in `vocabularies`. The first four are the leads of words that `english_leads` lacks.
+# Costs, as in `vocabularies`. A word's lead is how much less it costs in English than elsewhere.
+# The first four are the leads of words that `english_leads` lacks.
 REPAIRED_LEAD = -1
 RARE_LEAD = -4  # the English lexicon has it
 UNKNOWN_LEAD = -8
@@ -35,8 +36,8 @@ FIRST_ACCENTED, LAST_LATIN = 0xC0, 0x2FF
 FIRST_IDEOGRAPH, LAST_IDEOGRAPH = 0x3400, 0x9FFF
 NO_WORD = 255  # in place of a piece's first cost
 DISGUISED = 1 << 62  # in place of the holders of a word with digits or signs
-MOST_PER_LETTER = 24  # that a word counts against a language
-FEWEST_WORDS = 4  # from which a list must have half of a post's words
+MOST_PER_LETTER = 24  # the most that a word counts against a language, for each of its letters
+FEWEST_WORDS = 4  # a post with this many is unsure if its list has under half of them
 
 
 class Typed(NamedTuple):

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offenseval.model.head import Head
-from offenseval.model.scorer import MUTED, Floats, Reading, Scorer
+from offenseval.model.scorer import MUTED, Reading, Scorer
 from offenseval.model.word_lists import WordList
 from offenseval_features.text.scan import WORD
-from offenseval_features.text.tokeniser import Tokeniser, batches
+from offenseval_features.text.tokeniser import Tokeniser
 
 DENIED_LOGIT = 7.0  # a denied word lifts a post to a probability of at least 0.999
-LONG_BATCH = 4_000_000  # characters, for a scorer that spreads them over the cores itself
 
 
 class _Pass(NamedTuple):
@@ -21,9 +20,7 @@ class _Pass(NamedTuple):
 
     heads: list[Head]
     scorers: list[tuple[Scorer, range]]
-    after: (
-        tuple[Head, int] | None
-    )  # only for posts to which this head gives the label at this place
+    after: tuple[Head, int] | None  # a head, and the place of the label that it must give a post
 
 
 class Passes:
@@ -49,8 +46,8 @@ class Passes:
         heads = heads[: 1 + max(map(heads.index, wanted), default=0)]
         self._bias = np.concatenate([head.bias for head in heads])
         self._start = self._bias[None].copy()  # with NaN where a head may not apply
-        self._allow = WordList.of(allow, tokeniser) if allow else None
-        self._deny = {head: WordList.of(head.deny, tokeniser) for head in wanted if head.deny}
+        self._allow = WordList(allow, tokeniser) if allow else None
+        self._deny = {head: WordList(head.deny, tokeniser) for head in wanted if head.deny}
 
         gates = {scorer.start for scorer in scorers if scorer.gated}
         attributes = [head.start for head in wanted if head.attribute]
@@ -69,11 +66,6 @@ class Passes:
                 together = [*self._passes.pop().heads, head]
             parts = [(scorer, part) for scorer in scorers if (part := _part(scorer, together))]
             self._passes.append(_Pass(together, parts, after))
-
-    def __call__(self, texts: list[str]) -> Floats:
-        """Return the logits up to the last wanted head's, with NaN where a head does not apply."""
-        parts = batches(texts, LONG_BATCH) if self.parallel else batches(texts)
-        return np.concatenate([self.read(part).logits for part in parts])
 
     def read(self, texts: Sequence[str], shares: bool = False) -> Reading:
         """Tokenise and score one batch. Its tokens are valid until this thread tokenises again."""

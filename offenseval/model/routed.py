@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from offenseval.model.english import NO_MODEL
 from offenseval.model.explanation import Explanation
-from offenseval.model.head import MAIN, NOT_APPLICABLE, Head, probabilities, sigmoid
+from offenseval.model.head import MAIN, Head, probabilities, sigmoid
 from offenseval.model.masking import masked
 from offenseval.model.scorer import Floats, Indices
 from offenseval.model.scoring import Model
@@ -68,15 +68,18 @@ class Routed:
         return {head.name: self.matrix[:, head.columns] for head in self.heads}
 
     def give(self, part: Part) -> None:
-        """Let another language's model speak for its posts."""
+        """Replace the scores of some posts by those of their own language's model."""
         for name, logits in self.logits.items():
             logits[part.rows] = part.logits.get(name, np.nan)
         self.chosen[part.rows] = part.margins > 0  # OFF is second in every shipped model
         self.parts.append(part)
 
     def add(self, english: Part) -> None:
-        """Let the English words of posts count too, where the English model rates them higher."""
-        wins, flagged = self._wins(english), english.margins > 0
+        """Score a post by its English words where they lie further above their threshold."""
+        margins = np.empty(len(self.texts))
+        for part in self.parts:
+            margins[part.rows] = part.margins
+        wins, flagged = english.margins > margins[english.rows], english.margins > 0
         main = self.logits[MAIN]
         main[english.rows[wins]] = english.logits[MAIN][wins]
         rows = english.rows[flagged]
@@ -86,13 +89,6 @@ class Routed:
             capped = np.minimum(logits, main[rows]) if head.attribute else logits
             self.logits[head.name][rows] = capped
         self.excerpts.append(english)
-
-    def _wins(self, english: Part) -> NDArray[np.bool_]:
-        """Return where the English words lie further above their threshold than the whole post."""
-        margins = np.empty(len(self.texts))
-        for part in self.parts:
-            margins[part.rows] = part.margins
-        return english.margins > margins[english.rows]
 
     def languages(self) -> NDArray[np.object_]:
         """Return the code of each post's language, or `NO_MODEL`."""
@@ -109,13 +105,8 @@ class Routed:
 
     def decide(self, head: Head) -> Indices:
         """Return the place of each post's label, or `NOT_APPLICABLE`."""
-        if head is self.model.heads[0]:
-            return self.chosen
-        logits = self.matrix[:, head.columns]
-        chosen = head.decide(logits)
-        if self.parts:
-            chosen[np.isnan(logits[:, 0])] = NOT_APPLICABLE
-        return chosen
+        main = head is self.model.heads[0]
+        return self.chosen if main else head.decide(self.matrix[:, head.columns])
 
     def labels(self, head: Head) -> list[Any]:
         """Return each post's label, or None."""
@@ -159,15 +150,11 @@ class Routed:
 
     def explain(self, row: int, head: str | None = None) -> Explanation:
         """Return the words' shares of a post's score, from the model that gave the score."""
-        own = [(part, place) for part in self.parts + self.excerpts for place in _find(part, row)]
+        places = ((part, part.rows.searchsorted(row)) for part in self.parts + self.excerpts)
+        own = [(part, place) for part, place in places if row in part.rows[place : place + 1]]
         if not own:
             return self.model.explain(self.texts[row], head)
         part, place = max(own, key=lambda pair: pair[0].margins[pair[1]])
         if head not in (None, MAIN):  # the English words give the other heads, if they are flagged
             part, place = own[-1] if own[-1][0].margins[own[-1][1]] > 0 else own[0]
         return part.model.explain(part.texts[place], head)
-
-
-def _find(part: Part, row: int) -> range:
-    """Return the place of a row in a part, if it is there."""
-    return range(part.rows.searchsorted(row), part.rows.searchsorted(row, "right"))

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
-from itertools import chain
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,13 +15,11 @@ from offenseval.model.head import MAIN
 from offenseval.model.identifier import Doubtful, Foreign, doubtful, identify
 from offenseval.model.passes import Passes
 from offenseval.model.routed import Part, Routed
-from offenseval.model.runs import Run, in_runs, run_passes
+from offenseval.model.runs import read_all, run_passes
 from offenseval.model.scorer import Floats
 from offenseval.model.scoring import Model
 from offenseval_features.exceptions import InputError
-from offenseval_features.forks import cached_property
 from offenseval_features.text.posts import as_texts, listed
-from offenseval_features.text.tokeniser import batches
 
 MOST_WAITING = 50_000  # characters of doubtful posts
 
@@ -37,7 +34,7 @@ class Router:
     languages : the shipped models in use: all, the one that reads every post, or none if `model`
         reads them all.
     threshold, allow, deny : what each shipped model is adjusted by, once it is needed.
-    with_lists : the shipped models that have taken in those lists, which takes time.
+    with_lists : the shipped models with those lists added, kept because adding them is slow.
     """
 
     model: Model
@@ -46,6 +43,7 @@ class Router:
     allow: tuple[str, ...] = field(default=(), repr=False)
     deny: tuple[str, ...] = field(default=(), repr=False)
     with_lists: dict[str, Model] = field(default_factory=dict, repr=False)
+    _models: dict[str, Model] = field(default_factory=dict, repr=False, init=False)
 
     @classmethod
     def of(
@@ -96,7 +94,7 @@ class Router:
         return replace(self, languages=(shipped_language(language),)) if self.languages else self
 
     def model_for(self, language: str) -> Model:
-        """Return the model of a language. That of `NO_MODEL` heeds denied words alone."""
+        """Return the model of a language. That of `NO_MODEL` flags only denied words."""
         if language == ENGLISH or not self.languages:
             return self.model
         if language == NO_MODEL and language not in self._models:
@@ -107,10 +105,6 @@ class Router:
                 self.with_lists[language] = load(language).adjusted(None, self.allow, self.deny)
             self._models[language] = self.with_lists[language].adjusted(self.threshold)
         return self._models[language]
-
-    @cached_property
-    def _models(self) -> dict[str, Model]:
-        return {}
 
     def score(self, texts: Iterable[Any], heads: Sequence[str] = ()) -> Routed:
         """Score posts for the main head and these others. A head that a model lacks gets NaN."""
@@ -133,11 +127,9 @@ class Router:
 
     def explain(self, text: Any, head: str | None = None) -> Explanation:
         """Return each word's share of one post's score, from the model that gave the score."""
-        return (
-            self.score([text]).explain(0, head)
-            if self.languages
-            else self.model.explain(text, head)
-        )
+        if self.languages:
+            return self.score([text]).explain(0, head)
+        return self.model.explain(text, head)
 
     def _score_foreign(self, routed: Routed, foreign: dict[int, Foreign]) -> None:
         rows_of = defaultdict(list)
@@ -163,9 +155,11 @@ def _read(passes: Passes, posts: list[Any]) -> tuple[Floats, dict[int, Foreign]]
     if len(posts) == 1:
         reading = passes.read(texts := as_texts(posts))
         return reading.logits, identify(doubtful(texts, reading.batch), lexicon)
-    # Doubtful posts wait until there are many, as a second look has a high fixed cost.
+    # Doubtful posts are collected until there are many, as `identify` has a high fixed cost.
     parts, waiting, foreign, characters = [], list[Doubtful](), dict[int, Foreign](), 0
-    for logits, found in chain.from_iterable(in_runs(partial(_read_run, passes), posts)):
+    for logits, found in read_all(
+        passes, posts, lambda read, row: (read.logits, doubtful(read.texts, read.batch, row))
+    ):
         parts.append(logits)
         waiting += found
         characters += sum(len(text) for some in found for text in some.texts)
@@ -173,13 +167,3 @@ def _read(passes: Passes, posts: list[Any]) -> tuple[Floats, dict[int, Foreign]]
             foreign |= identify(waiting, lexicon)
             waiting, characters = [], 0
     return np.concatenate(parts), foreign | identify(waiting, lexicon)
-
-
-def _read_run(passes: Passes, run: Run) -> list[tuple[Floats, list[Doubtful]]]:
-    """For each batch of a run, return the English logits and the posts that may not be English."""
-    (row, posts), results = run, []
-    for part in batches(as_texts(posts)):
-        reading = passes.read(part)
-        results.append((reading.logits, doubtful(part, reading.batch, row)))
-        row += len(part)
-    return results

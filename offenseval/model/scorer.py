@@ -55,15 +55,15 @@ class Reading:
 class Scorer(Protocol):
     """A part of a model that turns tokens into scores. It is a frozen dataclass with `eq=False`.
 
-    To add a kind, write the class and list it in `offenseval.model.stored.KINDS`.
+    To add a kind, write a subclass and list it in `offenseval.model.stored.KINDS`.
     """
 
     kind: ClassVar[str]  # its name in a model file
     # True if it looks at what earlier scorers gave its first column. That column is then always
     # asked for first, and for every post, so the scorer can note its choice in `Reading.memory`.
-    gated: ClassVar[bool]
+    gated: ClassVar[bool] = False
     # True if it spreads its own work over the cores. It then gets long runs of posts, in turn.
-    parallel: ClassVar[bool]
+    parallel: ClassVar[bool] = False
 
     @property
     def start(self) -> int:
@@ -81,9 +81,10 @@ class Scorer(Protocol):
 
     def over(self, tokeniser: Tokeniser) -> Self:
         """Return the scorer for another lexicon, such as its own with listed words at the end."""
+        return self
 
     def export(self) -> tuple[dict[str, Any], Arrays]:
-        """Return its settings as JSON values, and its arrays. `start` is stored for it."""
+        """Return its settings as JSON values, and its arrays. The caller stores `start`."""
 
     @classmethod
     def restore(

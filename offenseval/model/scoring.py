@@ -1,7 +1,7 @@
 """A trained model: labels, probabilities and explanations for raw posts."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -42,6 +42,7 @@ class Model:
     scorers: tuple[Scorer, ...]
     heads: tuple[Head, ...]
     allow: tuple[str, ...] = ()
+    _passes: dict[tuple[str, ...], Passes] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
         names = f", heads={self.head_names}" if len(self.heads) > 1 else ""
@@ -199,10 +200,6 @@ class Model:
                 self.tokeniser, self.scorers, self.heads, self.allow, wanted
             )
         return self._passes[heads]
-
-    @cached_property
-    def _passes(self) -> dict[tuple[str, ...], Passes]:
-        return {}
 
     @cached_property
     def _main(self) -> Passes:

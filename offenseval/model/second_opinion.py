@@ -9,8 +9,6 @@ import shutil
 import tempfile
 import warnings
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from typing import IO, Any
 
@@ -28,7 +26,7 @@ ARRAYS = ("ptc", "pc", "classes", "nextmove", "nextmove_row", "out_feat")  # in 
 
 def second_opinion(text: str, language: str) -> str:
     """Return the code of a post's language: that which the lists suggest, or a surer one."""
-    # It does not know Hindi in Latin letters.
+    # py3langid does not know Hindi in Latin letters.
     if language == "hi" and not any("\u0900" <= letter <= "\u097f" for letter in text[:LENGTH]):
         return language
     if (identifier := load_identifier()) is None:
@@ -47,7 +45,8 @@ def load_identifier() -> Any:
     from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
 
     try:
-        with lzma.open(MODEL_DIR / MODEL_FILE) as packed, _on_disk(packed) as unpacked:
+        with lzma.open(MODEL_DIR / MODEL_FILE) as packed, tempfile.TemporaryFile() as unpacked:
+            shutil.copyfileobj(packed, unpacked)
             archive = zipfile.ZipFile(unpacked)
             arrays = {name: _mapped(archive.open(f"{name}.npy")) for name in ARRAYS}
     except (OSError, KeyError) as error:
@@ -60,18 +59,11 @@ def load_identifier() -> Any:
     )
 
 
-@contextmanager
-def _on_disk(stream: IO[bytes]) -> Iterator[IO[bytes]]:
-    """Copy the rest of a stream to a temporary file."""
-    with tempfile.TemporaryFile() as file:
-        shutil.copyfileobj(stream, file)
-        file.flush()
-        yield file
-
-
 def _mapped(stream: IO[bytes]) -> NDArray[Any]:
     """Return the array of an .npy stream, mapped from a temporary file."""
     np.lib.format.read_magic(stream)
     shape, by_column, kind = np.lib.format.read_array_header_1_0(stream)
-    with _on_disk(stream) as file:
+    with tempfile.TemporaryFile() as file:
+        shutil.copyfileobj(stream, file)
+        file.flush()
         return np.asarray(np.memmap(file, kind, "r", shape=shape, order="F" if by_column else "C"))

@@ -2,12 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from offenseval.model.scorer import Arrays, Floats, Indices, Pooling, Reading, numbers, require
+from offenseval.model.scorer import (
+    Arrays,
+    Floats,
+    Indices,
+    Pooling,
+    Reading,
+    Scorer,
+    numbers,
+    require,
+)
 from offenseval.model.table_sums import HIGHEST, MAX_NGRAMS, NO_PASSAGE, TERMS, Indexed, add_up
 from offenseval_features.forks import cached_property
 from offenseval_features.text.keys import (
@@ -30,7 +39,7 @@ _NO_SHARES = np.zeros((0, 0))
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Table(Scorer):
     """The scorer of a lexicon's words and of their pairs. N-grams score every other word.
 
     Parameters
@@ -44,9 +53,7 @@ class Table:
     start : the first of the model's columns that it scores.
     """
 
-    kind: ClassVar[str] = "table"
-    gated: ClassVar[bool] = False
-    parallel: ClassVar[bool] = False
+    kind = "table"
 
     tokeniser: Tokeniser
     norm: Norm
@@ -152,28 +159,25 @@ class Table:
 
     def __add__(self, other: "Table") -> Self:
         """Add a table over the same tokeniser and columns. The terms stay those of the first."""
-        width = slice(self.width)
-        return self._merged([self, other], [width, width], self.terms)
+        return self._merged(other, 0, self.terms)
 
     def beside(self, other: "Table") -> Self:
         """Return one table with the columns of both, which share a tokeniser and a norm."""
-        columns = [slice(self.width), slice(self.width, None)]
-        return self._merged([self, other], columns, np.hstack([self.terms, other.terms]))
+        return self._merged(other, self.width, np.hstack([self.terms, other.terms]))
 
-    def _merged(self, tables: list["Table"], columns: list[slice], terms: Floats) -> Self:
-        """Add each table's scores into its `columns` of a table with all their features."""
+    def _merged(self, other: "Table", start: int, terms: Floats) -> Self:
+        """Return a table with the features of both, and `other`'s scores from column `start` on."""
 
         def totals(name: str, size: int, rows: Indices) -> NDArray[np.float32]:
-            sums = np.zeros((size, terms.shape[1]), np.float32, "F")
-            own_rows = np.split(rows, [len(getattr(tables[0], name))])
-            for table, own, place in zip(tables, own_rows, columns, strict=True):
-                sums[own, place] += getattr(table, name) * np.float32(table.step)
+            sums, first = np.zeros((size, terms.shape[1]), np.float32, "F"), getattr(self, name)
+            sums[rows[: len(first)], : self.width] += first * np.float32(self.step)
+            sums[rows[len(first) :], start:] += getattr(other, name) * np.float32(other.step)
             return sums
 
-        words, pairs = len(self.word_scores), np.vstack([table.pairs for table in tables])
+        words, pairs = len(self.word_scores), np.vstack([self.pairs, other.pairs])
         keys = pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]
         _, distinct, pair_rows = np.unique(keys, return_index=True, return_inverse=True)
-        ngrams = np.array(from_lines("".join(table.ngram_lines for table in tables)), str)
+        ngrams = np.array(from_lines(self.ngram_lines + other.ngram_lines), str)
         ngrams, ngram_rows = np.unique(ngrams, return_inverse=True)
         return replace(
             self,

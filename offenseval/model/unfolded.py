@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from offenseval.model.scorer import Arrays, Floats, Indices, Reading, numbers
+from offenseval.model.scorer import Arrays, Floats, Indices, Reading, Scorer, numbers
 from offenseval_features.exceptions import InputError
 from offenseval_features.forks import cached_property
 from offenseval_features.text.scan import CUT, SIZE
@@ -19,7 +19,7 @@ _LEARNT = "learnt/"  # in a model file, the folder of the group's own arrays
 
 
 @dataclass(frozen=True, eq=False)
-class Unfolded:
+class Unfolded(Scorer):
     """A fitted group, as plain values, with the weights of its features.
 
     Parameters
@@ -30,9 +30,8 @@ class Unfolded:
     start : the first of the model's columns that it scores.
     """
 
-    kind: ClassVar[str] = "group"
-    gated: ClassVar[bool] = False
-    parallel: ClassVar[bool] = True
+    kind = "group"
+    parallel = True
 
     name: str
     parameters: dict[str, Any]
@@ -65,10 +64,6 @@ class Unfolded:
         if reading.shares is not None:
             own = reading.other_shares.setdefault(self.name, np.zeros_like(reading.logits))
             own[cells] += scores
-
-    def over(self, tokeniser: Tokeniser) -> Self:
-        """Return the same scorer, which does not use the model's lexicon."""
-        return self
 
     def export(self) -> tuple[dict[str, Any], Arrays]:
         """Return its settings and its arrays."""

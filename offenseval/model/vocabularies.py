@@ -31,9 +31,9 @@ class Prices(NamedTuple):
     least_unlisted: int  # the least that such a word costs
     typo: int  # added to an English word that the tokeniser read behind plain letters
     disguise: int  # the same behind digits, signs, accents, look-alike letters or spaces
-    switch: int  # of a change between English and the post's language
-    benefit: int  # of the doubt, which each word gets when the English parts are chosen
-    doubt: int  # a post that English fits so nearly is read whole by the English model too
+    switch: int  # the cost of a change between English and the post's language
+    benefit: int  # added to each word's lead when a post's English parts are chosen
+    doubt: int  # if English costs less than this above the best, its model reads the post too
 
 
 class Vocabularies(NamedTuple):

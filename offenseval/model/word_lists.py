@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from offenseval_features.exceptions import InputError
-from offenseval_features.text.keys import Integers, extend
+from offenseval_features.text.keys import run_keys
 from offenseval_features.text.lexicon import Lexicon
 from offenseval_features.text.scan import WORD
 from offenseval_features.text.tokeniser import Batch, Tokeniser
@@ -22,38 +22,25 @@ _PATTERN = re.compile(
 )
 
 
-@dataclass(frozen=True, eq=False)
 class WordList:
-    """For each length of phrase, the keys of the listed phrases."""
+    """An index of phrases, whose words must all be in the tokeniser's lexicon."""
 
-    phrases: dict[int, Integers]
-
-    @classmethod
-    def of(cls, entries: Sequence[str], tokeniser: Tokeniser) -> "WordList":
-        """Index entries whose words are all in the tokeniser's lexicon."""
-        batch = tokeniser.read_batch(entries)
-        sizes = np.diff(batch.offsets)
-        starts = batch.offsets[:-1]
-        lengths = np.unique(sizes).tolist()
-        return cls({size: _run_keys(batch, size)[starts[sizes == size]] for size in lengths})
+    def __init__(self, entries: Sequence[str], tokeniser: Tokeniser) -> None:
+        tokens, offsets, _ = tokeniser.read_batch(entries)
+        starts, sizes = offsets[:-1], np.diff(offsets)
+        self._keys_by_size = {
+            size: run_keys(tokens[:, WORD], size)[starts[sizes == size]]
+            for size in np.unique(sizes).tolist()
+        }
 
     def matches(self, batch: Batch) -> NDArray[np.bool_]:
         """Return which tokens are part of a listed phrase."""
         found = np.zeros(len(batch.tokens), bool)
-        for size, keys in self.phrases.items():
-            starts = np.flatnonzero(np.isin(_run_keys(batch, size), keys))
+        for size, keys in self._keys_by_size.items():
+            starts = np.flatnonzero(np.isin(run_keys(batch.tokens[:, WORD], size), keys))
             post_ends = batch.offsets[np.searchsorted(batch.offsets, starts, "right")]
             found[starts[starts + size <= post_ends, None] + np.arange(size)] = True
         return found
-
-
-def _run_keys(batch: Batch, size: int) -> Integers:
-    """Return the key of the run of `size` words that starts at each token."""
-    words = batch.tokens[:, WORD] + 3
-    keys = np.zeros(max(0, len(words) - size + 1), np.int64)
-    for place in range(size):
-        keys = extend(keys, words[place : place + len(keys)])
-    return keys
 
 
 def merged(old: tuple[str, ...], new: Sequence[str]) -> tuple[str, ...]:

@@ -17,7 +17,6 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from offenseval_features.forks import no_fork
-from offenseval_features.text.steps import STEPS, TWINS
 
 Buffer: TypeAlias = Any  # a numpy array when compiled, and a memoryview of it when interpreted
 F = TypeVar("F", bound=Callable[..., Any])
@@ -35,21 +34,21 @@ _one_at_a_time = threading.Lock()
 
 def step(function: F) -> F:
     """Mark a function that kernels call."""
-    STEPS[function] = False
+    vars(function).update(inlined=False)
     return function
 
 
 def inline(function: F) -> F:
     """Mark a small function that kernels call in their inner loops."""
-    STEPS[function] = True
+    vars(function).update(inlined=True)
     return function
 
 
 def compiled_as(make: Callable[[], Callable[..., Any]]) -> Callable[[F], F]:
-    """Mark a function whose compiled twin is another, which `make` returns once numba is loaded."""
+    """Mark a step whose compiled form is another function, which `make` returns."""
 
     def mark(function: F) -> F:
-        TWINS[function] = make
+        vars(function).update(inlined=True, make_twin=make)
         return function
 
     return mark
@@ -113,7 +112,7 @@ class Kernel:
         except TypeError:  # there is none yet for arguments of these types
             pass
         if work > INTERPRETED_WORK:
-            # A batch job's next kernels may get less work each, but they have much of it to come.
+            # This is a batch job, so its later and smaller calls wait for machine code too.
             _this_thread.waits = True
         if getattr(_this_thread, "waits", False):
             return self.compiled(*arguments)
@@ -133,7 +132,7 @@ class Kernel:
 
     def _load(self, arguments: tuple[Any, ...]) -> None:
         with no_fork:
-            from offenseval_features.text.loading import load
+            from offenseval_features.text.compiler import load
 
         self._machine_code = load(self.function, arguments)
 

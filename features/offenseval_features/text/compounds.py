@@ -29,8 +29,8 @@ from offenseval_features.text.respell import (
 )
 from offenseval_features.text.scan import UNDERSCORE, extend_by, put
 
-BEGIN, PART, POSITION = range(3)  # the columns of `path`: PART is a word's number, or one of these:
-UNKNOWN_PART, SKIPPED = -1, -2
+BEGIN, PART, POSITION = range(3)  # the columns of `path`: PART is a word's number, or -1
+SKIPPED = -2  # in place of PART, for signs that belong to no word
 
 # Costs in nats, as in `respell`.
 RUN_TOGETHER = 3.0

@@ -36,6 +36,14 @@ def key_of(text: str) -> int:
     return key
 
 
+def run_keys(numbers: Integers, size: int) -> Integers:
+    """Return the key of the run of `size` numbers that starts at each place."""
+    keys = np.zeros(max(0, len(numbers) - size + 1), np.int64)
+    for place in range(size):
+        keys = extend(keys, numbers[place : place + len(keys)])
+    return keys
+
+
 @inline
 def _place(key: Any) -> tuple[Any, Any]:
     mixed = multiply_add(key, MIXER, 0)
@@ -57,7 +65,7 @@ def find(index: Buffer, key: int) -> int:
 
 @inline
 def expect(index: Buffer, key: int) -> None:
-    """Announce a `find`. Much of its time is otherwise a wait for memory."""
+    """Prefetch the slot that `find` will read for this key, so that it need not wait."""
     prefetch(index, _place(key)[0] & (len(index) - 1))
 
 
@@ -140,9 +148,9 @@ class Strings(NamedTuple):
         """Return the strings' lengths."""
         return np.diff(self.bounds) - 1
 
-    def prefix_keys(self) -> Iterator[tuple[Integers, Integers]]:
+    def prefix_keys(self, seed: int = 0) -> Iterator[tuple[Integers, Integers]]:
         """For each length in turn, yield which strings reach it and their keys so far."""
-        sizes, keys = self.sizes(), np.zeros(len(self.bounds) - 1, np.int64)
+        sizes, keys = self.sizes(), np.full(len(self.bounds) - 1, seed, np.int64)
         members = np.arange(len(sizes))
         for position in range(sizes.max(initial=0)):
             longer = sizes[members] > position
@@ -150,10 +158,10 @@ class Strings(NamedTuple):
             keys = extend(keys[longer], self.codes[self.bounds[members] + position])
             yield members, keys
 
-    def keys(self) -> Integers:
-        """Return each string's key."""
-        keys = np.zeros(len(self.bounds) - 1, np.int64)
-        for members, so_far in self.prefix_keys():
+    def keys(self, seed: int = 0) -> Integers:
+        """Return each string's key. A `seed` counts as a character before each string."""
+        keys = np.full(len(self.bounds) - 1, seed, np.int64)
+        for members, so_far in self.prefix_keys(seed):
             keys[members] = so_far
         return keys
 

@@ -107,10 +107,6 @@ class Lexicon:
         """Return each word's number, or -1."""
         return find_all(self.index, Strings.of(words).keys())
 
-    def cheaper(self, numbers: Integers, cost: float) -> Booleans:
-        """Say which of these words, given by number, cost less than this. -1 means no word."""
-        return (numbers >= 0) & (self.costs[numbers] < cost * COST_STEPS)
-
     def __reduce__(self) -> tuple[Any, ...]:
         return Lexicon, (self.lines, self.costs, self.starred)
 
@@ -196,13 +192,8 @@ class Lexicon:
 
 def _keys_of(seed: int, letters: Integers, counted: Booleans, bounds: Integers) -> Integers:
     """Return each word's key, made from a seed and those of its letters that are `counted`."""
-    firsts, sizes = bounds[:-1], np.diff(bounds) - 1
-    keys, longer = np.full(len(sizes), seed), np.arange(len(sizes))
-    for position in range(sizes.max(initial=0)):
-        longer = longer[sizes[longer] > position]
-        reach = longer[counted[firsts[longer] + position]]
-        keys[reach] = extend(keys[reach], letters[firsts[reach] + position])
-    return keys
+    places = np.flatnonzero(counted)  # which include each word's end
+    return Strings(letters[places], places.searchsorted(bounds)).keys(seed)
 
 
 def _blanked_keys(words: Strings, keys: Integers, powers: Integers) -> Integers:

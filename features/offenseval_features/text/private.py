@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from offenseval_features.text.keys import Integers, extend
+from offenseval_features.text.keys import Integers, run_keys
 from offenseval_features.text.scan import END, KEY, START
-from offenseval_features.text.tokeniser import batches, plain_tokeniser
+from offenseval_features.text.tokeniser import batches, bounds_of, plain_tokeniser
 from offenseval_features.text.words import comparison_keys
 
 PASSAGE_WORDS = 6  # so many words in a row, found again, are taken for a copy
@@ -75,7 +75,7 @@ def _without_copies(posts: list[str]) -> list[str]:
     for part in batches(posts):
         tokens, offsets, _ = plain_tokeniser().read_batch(part)
         owners = np.repeat(np.arange(len(part)), np.diff(offsets))
-        starts = np.cumsum([0, *map(len, part)])[owners]
+        starts = bounds_of(part)[owners]
         parts.append([tokens[:, KEY].copy(), owners + done, *(tokens[:, [START, END]].T - starts)])
         done += len(part)
     words, owners, starts, ends = map(np.concatenate, zip(*parts, strict=True))
@@ -86,10 +86,7 @@ def _without_copies(posts: list[str]) -> list[str]:
     copied[firsts] = False
 
     runs = np.flatnonzero(owners[: 1 - PASSAGE_WORDS] == owners[PASSAGE_WORDS - 1 :])
-    passages = np.zeros(len(runs), np.int64)
-    for place in range(PASSAGE_WORDS):
-        passages = extend(passages, numbers[runs + place])
-    again = runs[~_is_first(passages)]
+    again = runs[~_is_first(run_keys(numbers, PASSAGE_WORDS)[runs])]
     for place in range(PASSAGE_WORDS):
         copied[again + place] = True
 

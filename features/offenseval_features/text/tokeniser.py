@@ -11,21 +11,8 @@ from numpy.typing import NDArray
 
 from offenseval_features.forks import cached_property
 from offenseval_features.text.buffers import Reader, workspace
-from offenseval_features.text.characters import (
-    character_table,
-    is_valid,
-    language_code,
-    pack,
-)
-from offenseval_features.text.keys import (
-    MAX_VALUE,
-    Booleans,
-    Integers,
-    code_points,
-    find,
-    gather,
-    key_of,
-)
+from offenseval_features.text.characters import character_table, is_valid, language_code, pack
+from offenseval_features.text.keys import MAX_VALUE, Integers, code_points, find, gather, key_of
 from offenseval_features.text.keywords import keyword_index
 from offenseval_features.text.lexicon import COST_STEPS, Lexicon
 from offenseval_features.text.resolve import read_posts
@@ -127,15 +114,14 @@ class Tokeniser:
         rare, common = np.flatnonzero(is_rare), lexicon.only(~is_rare)
         words = [lexicon.words[number] for number in rare.tolist()]
         parts = Tokeniser(self.table, common).read([spellings.get(word, word) for word in words])
-        numbers = common.find(parts.words)
-        everyday = common.cheaper(numbers, EVERYDAY_COST)
+        costs = np.append(common.costs / COST_STEPS, np.inf)[common.find(parts.words)]
         sizes = np.diff(parts.offsets)
-        found = count_by_post(everyday[parts.ids], parts.offsets)
+        found = np.diff(np.append(0, np.cumsum(costs[parts.ids] < EVERYDAY_COST))[parts.offsets])
         kept = np.ones(len(lexicon), bool)
         for row in np.flatnonzero((found == sizes) & (sizes > 0)).tolist():
             ids = parts.ids[parts.offsets[row] : parts.offsets[row + 1]]
             word, first = words[row], parts.words[ids[0]]
-            phrase = common.cheaper(numbers[ids], FUNCTION_WORD_COST).any()
+            phrase = costs[ids].min() < FUNCTION_WORD_COST
             # With a letter added, a word is too often another real one, as "asus" is.
             # The same holds for a dropped letter, which `respell_rare` judges within each post.
             misspelt = word[0] == first[0] and set(word) == set(first) and len(word) >= len(first)
@@ -256,8 +242,3 @@ def batches(texts: Sequence[str], characters: int = BATCH_CHARACTERS) -> Iterato
     cuts = np.flatnonzero(np.diff(ends // characters)) + 1
     for start, stop in pairwise([0, *cuts.tolist(), len(texts)]):
         yield texts[start:stop]
-
-
-def count_by_post(flags: Booleans, offsets: Integers) -> Integers:
-    """Return how many of each post's tokens are flagged."""
-    return np.diff(np.append(0, np.cumsum(flags))[offsets])

@@ -73,7 +73,8 @@ def using(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Non
             require_extra("dask", "A cluster", "distributed")
             from offenseval_features.workers.cluster import Cluster
 
-            cluster = stack.enter_context(Cluster.connect(scheduler))
+            cluster = Cluster(scheduler)
+            stack.enter_context(cluster.client)
             stack.callback(_cluster.reset, _cluster.set(cluster))
         yield
 
@@ -112,7 +113,7 @@ def distribute(
 def _on_threads(
     work: Callable[[T], R], parts: Iterable[T], threads: int, cores_each: int
 ) -> Iterator[R]:
-    """Each call has a pool of its own, so a fork or another caller never waits on this one."""
+    """Run the parts in a new thread pool, so that no fork or other caller can wait on it."""
     abandoned = threading.Event()
 
     def begin() -> None:
@@ -142,7 +143,7 @@ def _on_processes(work: Callable[[T], R], parts: Iterable[T], cores: int) -> Ite
 
 @lru_cache(1)
 def _process_pool(cores: int, owner: int) -> Any:
-    """Unlike the standard library's processes, loky's do not run the user's script again."""
+    """Return a pool of loky's. The standard library's would run the user's script again."""
     from joblib.externals.loky import ProcessPoolExecutor
 
     return ProcessPoolExecutor(

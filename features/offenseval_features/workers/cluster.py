@@ -10,7 +10,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -29,17 +29,9 @@ TRIM_THRESHOLD, MMAP_THRESHOLD = -1, -3  # glibc's numbers for two settings of m
 
 
 class Cluster:
-    """A connection to a scheduler."""
+    """A connection to the scheduler at `address`, such as `tcp://10.0.0.5:8786`."""
 
-    def __init__(self, client: Any, address: str) -> None:
-        self.client, self.address = client, address
-        self._checked: set[str] = set()
-        self.executor: Any = client.get_executor(pure=False)
-
-    @classmethod
-    @contextmanager
-    def connect(cls, address: str) -> Iterator["Cluster"]:
-        """Yield the cluster of the scheduler at `address`, such as `tcp://10.0.0.5:8786`."""
+    def __init__(self, address: str) -> None:
         refusal = (
             "No Dask scheduler answers at {!r} ({}). Give the address that `dask scheduler` "
             "prints, such as tcp://10.0.0.5:8786."
@@ -50,8 +42,9 @@ class Cluster:
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise InputError(refusal.format(address, error)) from error
-        with client:
-            yield cls(client, address)
+        self.client: Any = client
+        self.address, self._checked = address, set[str]()
+        self.executor = self.client.get_executor(pure=False)
 
     def cores(self) -> int:
         """Return the number of the workers' threads, once there is a worker."""
@@ -65,7 +58,8 @@ class Cluster:
                     f"`dask worker {self.address} --nthreads 1`."
                 ) from error
             threads = self.client.nthreads()
-        self._require_this_code(threads.keys() - self._checked)
+        if unchecked := threads.keys() - self._checked:
+            self._require_this_code(unchecked)
         return sum(threads.values())
 
     def send(self, work: Callable[[Any], Any]) -> Any:
@@ -101,7 +95,7 @@ class Cluster:
             ) from error
 
     def _wait(self, task: Future[R]) -> Future[R]:
-        """Dask never answers for a task whose result was on its way when the scheduler stopped."""
+        """Wait for a task, and poll the connection: Dask may hang if the scheduler stops."""
         while not wait([task], timeout=1).done:
             if self.client.status != "running":
                 raise ConnectionError
@@ -109,8 +103,6 @@ class Cluster:
 
     def _require_this_code(self, workers: set[str]) -> None:
         """Refuse a worker with other source code, which would silently compute other features."""
-        if not workers:
-            return
 
         def identify() -> str:  # a local function is sent whole, so any worker can run it
             from offenseval_features.storage import code_digest

@@ -87,7 +87,7 @@ def _limit_pools(stack: ExitStack, threads: int, kinds: tuple[str, ...]) -> None
 
 @lru_cache(1)
 def _loaded_pools(modules: int) -> Any:
-    """The search takes milliseconds, and only a new import can change what it finds."""
+    """Find the libraries' thread pools. It is slow, so it is cached until the next import."""
     with no_fork:  # both the import and the search hold locks
         from threadpoolctl import ThreadpoolController
 
