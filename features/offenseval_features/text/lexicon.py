@@ -124,7 +124,7 @@ class Lexicon:
         )
         skeletons: Any = skeleton_of(letters)
         by_skeleton = _keys_of(SKELETON, skeletons, np.diff(skeletons, prepend=0) != 0, bounds)
-        families, following = self._families(letters, skeletons, by_skeleton, bounds, members)
+        following = np.full((BY_LAST + 1, len(members)), -1, np.int32)
         return Guesses(
             np.array(self.costs),  # a writable copy: numba tells read-only arrays apart
             self.index,
@@ -132,7 +132,8 @@ class Lexicon:
             beginnings,
             build_sieve(np.append(keys, by_skeleton)),
             powers,
-            families,
+            _families(letters, by_skeleton, bounds, following),
+            self.star_families(members, letters, bounds, following),
             following,
             members,
             letters,
@@ -155,39 +156,44 @@ class Lexicon:
         words = Strings(codes[kept], np.append(0, np.cumsum(sizes[sound])))
         return numbers[sound], words, (entries >> READING_SHIFT & CODE).astype(np.int32)[kept]
 
-    def _families(
-        self,
-        letters: Integers,
-        skeletons: Integers,
-        by_skeleton: Integers,
-        bounds: Integers,
-        members: Integers,
-    ) -> tuple[Integers, Integers]:
-        """Chain the members that share a skeleton, or a length and a first or last letter."""
-        firsts, sizes = bounds[:-1], np.diff(bounds) - 1
-        in_order = np.arange(len(members))
+    def star_families(
+        self, members: Integers, letters: Integers, bounds: Integers, following: Integers
+    ) -> Integers:
+        """Chain the members that share a length and a first or last letter, `starred` ones first.
+
+        The arguments are fields of `Guesses`. Write `following`, and return the chains' index.
+        """
         favour = np.full(len(self), len(self.starred))
         favour[self.starred] = np.arange(len(self.starred))
-        for_stars = np.argsort(favour[members], kind="stable")
-        following = np.full((BY_LAST + 1, len(members)), -1, np.int32)
-        head_keys, heads = [], []
-        for kind, keys, order in (
-            (SKELETON, by_skeleton, in_order),
-            (BY_FIRST, extend(extend(BY_FIRST, 0) + sizes, skeletons[firsts]), for_stars),
-            (BY_LAST, extend(extend(BY_LAST, 0) + sizes, skeletons[firsts + sizes - 1]), for_stars),
-        ):
-            order = order[np.argsort(keys[order], kind="stable")]
-            is_head = np.diff(keys[order], prepend=-1) != 0
-            following[kind, order[:-1]] = np.where(is_head[1:], -1, order[1:])
-            heads.append(order[is_head])
-            head_keys.append(keys[heads[-1]])
-        # Of the words with the same consonants only the commonest is guessed: they need no chain.
-        few = bounds[: VOWELLESS_WORDS + 1]
-        consonants = ~np.isin(letters[: few[-1]], VOWELS)
-        consonants[few[:-1]] = True
-        head_keys.append(_keys_of(CONSONANTS, letters, consonants, few))
-        heads.append(in_order[:VOWELLESS_WORDS])
-        return build_index(np.concatenate(head_keys), np.concatenate(heads)), following
+        order, sizes = np.argsort(favour[members], kind="stable"), np.diff(bounds) - 1
+        chains = []
+        for kind, places in ((BY_FIRST, bounds[:-1]), (BY_LAST, bounds[1:] - 2)):
+            anchors: Any = letters[places]
+            keys = extend(extend(kind, 0) + sizes, skeleton_of(anchors))
+            chains.append(_chain(keys, order, following[kind]))
+        return build_index(*map(np.concatenate, zip(*chains, strict=True)))
+
+
+def _families(
+    letters: Integers, by_skeleton: Integers, bounds: Integers, following: Integers
+) -> Integers:
+    """Chain the members that share a skeleton, and index them by that and by their consonants."""
+    in_order = np.arange(len(by_skeleton))
+    keys, heads = _chain(by_skeleton, in_order, following[SKELETON])
+    # Of the words with the same consonants only the commonest is guessed: they need no chain.
+    few = bounds[: VOWELLESS_WORDS + 1]
+    consonants = ~np.isin(letters[: few[-1]], VOWELS)
+    consonants[few[:-1]] = True
+    keys = np.append(keys, _keys_of(CONSONANTS, letters, consonants, few))
+    return build_index(keys, np.append(heads, in_order[:VOWELLESS_WORDS]))
+
+
+def _chain(keys: Integers, order: Integers, following: Integers) -> tuple[Integers, Integers]:
+    """Link each member to the next in `order` with its key. Return each key and its first."""
+    order = order[np.argsort(keys[order], kind="stable")]
+    is_head = np.diff(keys[order], prepend=-1) != 0
+    following[order] = np.where(np.roll(is_head, -1), -1, np.roll(order, -1))
+    return keys[order[is_head]], order[is_head]
 
 
 def _keys_of(seed: int, letters: Integers, counted: Booleans, bounds: Integers) -> Integers:

@@ -49,6 +49,7 @@ class Guesses(NamedTuple):
     wholes: Buffer  # a sieve of the words and their skeletons, which spares most look-ups
     powers: Buffer  # of the keys' multiplier
     families: Buffer  # key of a family -> its likeliest member
+    star_families: Buffer  # the same for the kinds BY_FIRST and BY_LAST
     following: Buffer  # [kind, member] -> the next likeliest, or -1
     members: Buffer  # member -> word
     letters: Buffer  # the members' letters, each word ended by a line feed
@@ -133,7 +134,7 @@ def by_stars(plain: Buffer, size: int, tries: int, guesses: Guesses) -> tuple[in
     """Fill in stars, one for each letter, from the likeliest `tries` words: "f**k"."""
     kind = BY_LAST if plain[0] == STAR else BY_FIRST
     anchor = skeleton_of(plain[size - 1 if kind == BY_LAST else 0])
-    member = find(guesses.families, extend(extend(kind, size), anchor))
+    member = find(guesses.star_families, extend(extend(kind, size), anchor))
     while member >= 0 and tries > 0:
         first, place, tries = guesses.bounds[member], 0, tries - 1
         while place < size and (

@@ -1,7 +1,7 @@
 """The tokeniser that training and scoring share."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
@@ -101,7 +101,8 @@ class Tokeniser:
         if language_code(language) == "en" and len(spellings) >= WIDE_VOCABULARY:
             lexicon = learnt._without_disguises(spellings)
             learnt = cls(plain.table, lexicon.including([UNKNOWN_NAME], UNKNOWN_NAME_COST))
-        return cls(plain.table, replace(learnt.lexicon, starred=learnt._starred(tokens, counts)))
+        learnt._learn_starred(tokens, counts)
+        return learnt
 
     def _without_disguises(self, spellings: Mapping[str, str]) -> Lexicon:
         """Drop the rare words that are everyday ones misspelt or run together.
@@ -128,8 +129,11 @@ class Tokeniser:
             kept[rare[row]] = not (misspelt if len(ids) == 1 else phrase or len(ids) > 2)
         return lexicon.only(kept)
 
-    def _starred(self, tokens: Tokens, counts: Integers) -> Integers:
-        """Return the words that these posts most often write with a star or two."""
+    def _learn_starred(self, tokens: Tokens, counts: Integers) -> None:
+        """Favour the words that these posts most often write with a star or two.
+
+        This changes a new tokeniser in place, so that its other indexes are built only once.
+        """
         starred = {
             word: count
             for word, count in zip(tokens.words, counts.tolist(), strict=True)
@@ -138,7 +142,9 @@ class Tokeniser:
         guessed = self.lexicon.find(self.spell(list(starred)))
         uses = np.bincount(guessed + 1, list(starred.values()))[1:]
         favourites = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses >= MIN_STARRED)]
-        return favourites.astype(np.int32)
+        vars(self.lexicon)["starred"], guesses = favourites.astype(np.int32), self._reader.guesses
+        chained = guesses.members, guesses.letters, guesses.bounds, guesses.following
+        guesses.star_families[:] = self.lexicon.star_families(*chained)
 
     def read(self, texts: Sequence[str]) -> Tokens:
         """Tokenise posts."""
