@@ -58,7 +58,7 @@ class BiLstm(nn.Module):
         return states[0], states[1]
 
 
-class Reader(nn.Module):
+class WordEncoder(nn.Module):
     """Turns each word's characters into one state of `size` numbers."""
 
     size: int
@@ -81,7 +81,7 @@ class Reader(nn.Module):
         return torch.cat(states).index_select(0, torch.cat(bands).argsort())
 
 
-class LstmReader(Reader):
+class LstmReader(WordEncoder):
     """The last forward and backward states of a 2-layer bidirectional LSTM."""
 
     def __init__(self, inputs: int, units: int) -> None:
@@ -94,7 +94,7 @@ class LstmReader(Reader):
         return torch.cat([ahead[torch.arange(len(lengths)), lengths - 1], back[:, 0]], dim=1)
 
 
-class CnnReader(Reader):
+class CnnReader(WordEncoder):
     """`units` filters of each width from 1 to 4, max-pooled over the word."""
 
     def __init__(self, inputs: int, units: int) -> None:
