@@ -14,11 +14,10 @@ from corpora import (
     unseen_tests,
     written,
 )
-from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 import offenseval
-from offenseval.metrics import interval
+from offenseval.metrics import interval, proportion
 
 HARMS = ("threat", "hate", "sexual harassment", "urging self-harm")
 RESAMPLES = 300
@@ -48,8 +47,8 @@ def cell(gold, predicted):
 
 
 def share(flags):
-    span = binomtest(int(flags.sum()), len(flags)).proportion_ci(method="wilson")
-    return f"{flags.mean():.1%} ({span.low:.1%} to {span.high:.1%}) of {len(flags)}"
+    found = proportion(int(flags.sum()), len(flags))
+    return f"{found.value:.1%} ({found.low:.1%} to {found.high:.1%}) of {len(flags)}"
 
 
 def areas(gold, own, theirs):
@@ -170,7 +169,10 @@ def on_development(data):
 
 
 def on_long_posts(data, split):
-    """Put each written threat among polite sentences, and score those sentences alone too."""
+    """Put each written threat among requests to an assistant, and score those alone too.
+
+    A few requests are rude, so only an alarm with no flagged sentence is put down to length.
+    """
     posts, rng = written(split), np.random.default_rng(0)
     threats = posts["text"][posts["kind"] == "threat"].tolist()
     polite = dataset(data, "clinc").query("split != 'train'")["text"].to_numpy()
@@ -182,9 +184,13 @@ def on_long_posts(data, split):
             for own, threat in zip(around, threats, strict=True)
         ]
         found, alarms = (
-            np.mean(model.predict(texts) == "OFF") for texts in (hidden, map(". ".join, around))
+            model.predict(texts) == "OFF" for texts in (hidden, map(". ".join, around))
         )
-        print(f"among {count} sentences: threats found {found:.0%}; false alarms {alarms:.0%}")
+        passing = np.array(["OFF" not in model.predict(own) for own in around])
+        print(
+            f"among {count} sentences: threats found {found.mean():.0%};",
+            f"alarms {alarms.mean():.0%}, and {(alarms & passing).mean():.0%} from length alone",
+        )
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ STEP = 1 / 8  # scores are rounded to this, before the division by the norm
 FAINT = 2  # steps. A pair or an n-gram that has no larger score is dropped
 HIGHEST_EMOJI = 0.5  # as a word's score
 STAR_BOOST, SWEARING_BOOST = 5.0, 1.0  # nats
-PASSAGE_HANDICAP = 2.0  # `fit` would leave passages out, since few posts bury an insult
+PASSAGE_HANDICAP = 1.25  # `fit` would leave passages out, since few posts bury an insult
 RATED_BY_PEOPLE = ["news comments", "Jigsaw", "gab"]  # for several attributes each
 
 
@@ -109,7 +109,7 @@ def with_mild_emoji(model):
 
 def label_head(posts):
     rows = two_labels(thinned(posts), "label", "NOT", "OFF")
-    model = fit(rows, ["OLID", "Wikipedia", "Reddit", "buried"], C=0.045)
+    model = fit(rows, ["OLID", "Wikipedia", "Reddit", "buried"], C=0.12)
     model.table.terms[HANDICAP] = PASSAGE_HANDICAP
     return model
 

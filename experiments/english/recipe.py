@@ -1,4 +1,4 @@
-"""Make the shipped English model: the teacher, then the table and the network that it teaches.
+"""Make the shipped English model: the teachers, then the table and the network that they teach.
 
 Each step is kept under experiments/work/english, and is made again only if you delete it. Every
 setting was chosen on the development sets of `corpora`, which this script reports on.
@@ -15,7 +15,7 @@ import student
 from corpora import ATTRIBUTES, WORK, arguments, development, trainable, written
 from dialect import dialect_posts
 from mix import OUTPUTS, TARGETS
-from scipy.special import logit, softmax
+from scipy.special import expit, logit, softmax
 from sklearn.metrics import roc_auc_score
 from taught import taught_posts
 
@@ -26,21 +26,41 @@ from offenseval_features.parsing.pretrained import file_checksum
 
 # How much a post of each source counts, where that is not 1.
 WEIGHTS = {
-    "written": 3.8, "regrouped": 0.9, "retyped": 0.6, "reworded": 0.7, "spliced": 0.7,
+    "written": 3.2, "regrouped": 0.7, "retyped": 0.45, "reworded": 0.55, "spliced": 0.6,
     "joined": 0.4, "gestures": 3, "groups": 1.1, "OLID": 4.5, "tweets": 1.5, "SOLID A": 2,
     "SOLID A, cut": 0.7, "SOLID B": 0.2, "SOLID C": 0.6, "dynahate": 0.6, "measuring": 0.5,
     "gab": 0.6, "edos": 0.6, "implicit": 0.4, "HateXplain": 0.3, "rewrites": 0.4, "assistant": 0.5,
     "GitHub": 0.6, "news comments": 1.4, "Jigsaw": 1.3, "Jigsaw, lower case": 0.5, "Wikipedia": 2,
     "Reddit": 1.5, "stormfront": 0.6,
 }  # fmt: skip
-# The table cannot tell harm from its look-alikes by word order, so it learns less from them.
-WRITTEN_IN_TABLE = 0.45
-WRITTEN_SOURCES = ["written", "retyped", "reworded", "spliced"]
-WIDTH, CHANNELS, EPOCHS = 32, 64, 5
+OURS = ["written", "retyped", "reworded", "spliced", "regrouped", "joined"]
+HATE = ["dynahate", "measuring", "implicit", "identity groups", "hatemoji"]
+# The table cannot tell harm from its look-alikes by word order, and they spoil its weights for real
+# posts. So it learns only enough from them to send such posts to the network.
+IN_TABLE = (
+    dict.fromkeys(OURS, 0.15)
+    | dict.fromkeys([*HATE, "HateXplain", "stormfront"], 0.45)
+    | dict.fromkeys(["SOLID B", "SOLID C", "Jigsaw, lower case"], 0.45)
+    | dict.fromkeys(["dialect", "groups", "misspelt"], 0.7)
+)
+# The network learns to correct this share of the table's logit for the label.
+CORRECTED = 0.6
+# Left alone it also "corrects" people's noisy labels. So, but for the sources that are there to
+# overrule the table, part of each label is the table's own probability.
+TABLE_IN_LABEL = 0.35
+OVERRULING = [
+    *OURS, *HATE, "edos", "groups", "names", "gestures", "dialect", "rare words", "misspelt",
+    "assistant",
+]  # fmt: skip
+UNREAD = 0.3  # how much a harmless post counts in the network, if it lies well below the gate
+WIDTH, CHANNELS, EPOCHS = 32, 64, 7
 CALM = 0.6  # the network skips a sentence that the table rates lower, if the post has others
-GATE = 0.13  # the network reads the posts to which the table gives a higher probability
-TABLE_SHARES = (
-    dict.fromkeys(["label", *ATTRIBUTES], 0.4) | dict.fromkeys(TARGETS, 0.5) | {"UNT": 0.75}
+GATE = 0.12  # the network reads the posts to which the table gives a higher probability
+# What each output keeps of the table's logit, and takes of the network's.
+BLEND = (
+    dict.fromkeys(ATTRIBUTES, (0.4, 0.6))
+    | dict.fromkeys(TARGETS, (0.5, 0.5))
+    | {"label": (0.8, 0.8), "UNT": (0.75, 0.25)}
 )
 # Macro-F1 on the real development sets is level from 0.4 to 0.5, and the low end misses least harm.
 THRESHOLD = 0.42
@@ -77,9 +97,15 @@ def with_network(model, posts, width=WIDTH, channels=CHANNELS, epochs=EPOCHS):
     posts = posts[posts["source"] != "buried"]  # it reads each sentence alone
     lexicon, passages = model.tokeniser.lexicon, student.Passages(model, posts["text"].tolist())
     biases = np.concatenate([head.bias for head in model.heads], dtype=np.float32)
-    labels, weights = posts[OUTPUTS].to_numpy(np.float32), posts["weight"].to_numpy()
+    labels, weights = np.array(posts[OUTPUTS], np.float32), posts["weight"].to_numpy()
+    own = model.decision_function(posts["text"])
+    weights = weights * np.where((own < logit(GATE) - 0.5) & (labels[:, 0] < 0.3), UNREAD, 1)
+    pull = np.where(posts["source"].isin(OVERRULING), 0, TABLE_IN_LABEL)
+    labels[:, 0] += pull * (expit(own) - labels[:, 0])
+    starts = np.tile(biases, (len(posts), 1))
+    starts[:, 0] += CORRECTED * (own - biases[0])
     network = student.train(
-        lexicon.words, passages, labels, weights, biases, width, channels, epochs
+        lexicon.words, passages, labels, weights, starts, width, channels, epochs
     )
     return replace(
         model, scorers=(model.table, student.in_integers(network, passages, model.tokeniser))
@@ -93,8 +119,8 @@ def label_sets(data):
 def blended(model):
     """Weigh the table against the network, and let the network read only what passes the gate."""
     table, context = model.scorers
-    shares = np.array([TABLE_SHARES[name] for name in OUTPUTS])
-    scales, gate = context.scales * (1 - shares), float(logit(GATE))
+    shares, own_shares = np.array([BLEND[name] for name in OUTPUTS]).T.copy()
+    scales, gate = context.scales * own_shares, float(logit(GATE))
     return replace(
         model,
         scorers=(table, replace(context, gate=gate, calm=CALM, table_shares=shares, scales=scales)),
@@ -148,7 +174,7 @@ if __name__ == "__main__":
     posts = kept(
         "taught.parquet", lambda path: weighed_posts(data).to_parquet(path), pd.read_parquet
     )
-    lighter = np.where(posts["source"].isin(WRITTEN_SOURCES), WRITTEN_IN_TABLE, 1)
+    lighter = posts["source"].map(IN_TABLE).fillna(1)
     label = kept_model(
         "label", lambda: folded.label_head(posts.assign(weight=posts["weight"] * lighter))
     )

@@ -32,9 +32,9 @@ SIGNS = torch.tensor([-1.0 if name == "UNT" else 1.0 for name in OUTPUTS])
 class Student(nn.Module):
     """Word 0 is padding, and word 1 is any unknown one. No layer has a bias."""
 
-    def __init__(self, vectors, corrected, biases, width, channels):
+    def __init__(self, vectors, corrected, width, channels):
         super().__init__()
-        self.vectors, self.biases = vectors, biases
+        self.vectors = vectors
         self.places = torch.cumsum(corrected, 0) * corrected
         self.project = nn.Sequential(
             nn.Linear(vectors.shape[1], 128), nn.GELU(), nn.Linear(128, width - 1)
@@ -73,12 +73,12 @@ class Student(nn.Module):
         return near, far, hidden, self.outputs(hidden)
 
     def forward(self, words, scores, posts):
-        """Return each post's logits, which are the highest of its passages'."""
+        """Return what it adds to each post's logits: the highest of its passages' outputs."""
         outputs = self.layers(words, scores)[-1]
         highest = torch.zeros(int(posts.max()) + 1, len(OUTPUTS)).scatter_reduce(
             0, posts[:, None].expand_as(outputs), outputs, "amax", include_self=False
         )
-        return highest * SIGNS + self.biases
+        return highest * SIGNS
 
 
 class Passages:
@@ -136,13 +136,16 @@ def word_vectors(words):
     return nn.functional.pad(vectors, (0, 0, 2, 0)).half()
 
 
-def train(words, passages, targets, weights, biases, width, channels, epochs, seed=0):
-    """Return the trained network. A post of weight w is seen w times an epoch, on average."""
+def train(words, passages, targets, weights, starts, width, channels, epochs, seed=0):
+    """Return the network that best adds to the logits in `starts`.
+
+    A post of weight w is seen w times an epoch, on average.
+    """
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
     corrected = torch.bincount(passages.words, minlength=len(words) + 2) >= CORRECTED_USES
     corrected[0] = False
-    student = Student(word_vectors(words), corrected, torch.tensor(biases), width, channels)
+    student = Student(word_vectors(words), corrected, width, channels)
     plan = []
     for _ in range(epochs):
         posts = np.repeat(np.arange(len(weights)), (weights + rng.random(len(weights))).astype(int))
@@ -151,13 +154,13 @@ def train(words, passages, targets, weights, biases, width, channels, epochs, se
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, RATE, len(plan), pct_start=0.05, anneal_strategy="linear", cycle_momentum=False
     )
-    targets = torch.tensor(targets, dtype=torch.float32)
+    targets, starts = torch.tensor(targets), torch.tensor(starts)
     targets[:, 0].clamp_(min=LEAST_LABEL)
     torch.set_flush_denormal(True)
     for posts in tqdm(plan, "network", mininterval=60):
         numbers, scores, owners = passages.batch(posts)
         hidden = (torch.rand(numbers.shape) < HIDDEN_WORDS) & (numbers > 0)
-        logits = student(torch.where(hidden, 1, numbers), scores, owners)
+        logits = starts[posts] + student(torch.where(hidden, 1, numbers), scores, owners)
         rated_loss(logits, targets[posts], OUTPUT_WEIGHTS).backward()
         nn.utils.clip_grad_norm_(student.parameters(), 2.0)
         optimiser.step()

@@ -1,40 +1,39 @@
-"""Gather every training post, and blend its own labels with the teacher's.
+"""Gather every training post, and blend its own labels with the teachers'."""
 
-The teacher's answers are kept in `teacher.parquet`, by a hash of each post, so the teacher is
-needed only for new posts. Delete that file to ask a new teacher about them all.
-"""
-
-import warnings
-from functools import cache
-from pathlib import Path
 from random import Random
 
 import made
 import numpy as np
 import pandas as pd
-import teacher
-import torch
-from corpora import ATTRIBUTES, WORK, arguments, trainable, unlike_written_tests
-from filelock import FileLock
+from answers import ask, keys
+from corpora import ATTRIBUTES, WORK, trainable, unlike_written_tests
 from mix import OUTPUTS, TARGETS, real_posts, with_swearing, written_posts
-from tqdm import tqdm
+from scipy.special import expit
 
-from offenseval_features.storage import atomic
-
-ANSWERS = Path(__file__).with_name("teacher.parquet")
-STEPS = 250  # a probability is kept as a whole number of these
-PART = 8_000
-MAX_LENGTH = 330  # characters, which is about as much as the teacher learnt to read
-# How many posts of each source the teacher reads. The others keep their own labels.
-ASKED = {
-    "written": 40_000, "reworded": 66_000, "spliced": 50_000, "OLID": 12_000, "tweets": 25_000,
-    "dynahate": 16_000, "measuring": 10_000, "gab": 9_000, "edos": 9_000, "emotions": 22_000,
-    "SOLID A": 12_000, "SOLID A, cut": 8_000, "SOLID B": 10_000, "SOLID C": 7_000,
-    "game chat": 12_000, "HateXplain": 5_000, "implicit": 4_000, "identity groups": 2_500,
-    "talk pages": 4_000, "news comments": 5_000, "Reddit": 4_000, "rewrites": 10_000,
-    "web sentences": 5_000, "stormfront": 4_000,
+MAX_LENGTH = 330  # characters, which is about as much as a teacher learnt to read
+# How many posts of each source a teacher reads. The others keep their own labels.
+READ_BY_ALL = {
+    "OLID": 12_000, "tweets": 25_000, "emotions": 22_000, "Reddit": 4_000, "SOLID A": 12_000,
+    "gab": 9_000, "game chat": 20_000,
 }  # fmt: skip
-OWN_SHARE, WRITTEN_SHARE = 0.5, 0.8  # of a label, the part that does not come from the teacher
+MORE = {"rewrites": 10_000, "SOLID A, cut": 8_000, "edos": 5_000}
+# toxic-bert misses much hate and takes a group's name for it, so it reads none of these.
+REST = {
+    "written": 60_000, "reworded": 110_000, "spliced": 50_000, "dynahate": 16_000,
+    "measuring": 10_000, "SOLID B": 10_000, "SOLID C": 7_000, "HateXplain": 5_000,
+    "implicit": 4_000, "identity groups": 2_500, "news comments": 5_000, "web sentences": 5_000,
+    "talk pages": 4_000, "stormfront": 4_000, "edos": 9_000,
+}  # fmt: skip
+ASKED = {
+    "minilm": READ_BY_ALL | MORE | REST,
+    "roberta": READ_BY_ALL,
+    "toxic-bert": READ_BY_ALL | MORE,
+}
+# How much each teacher's logit counts, and what puts toxic-bert's on the others' scale.
+TRUST = {"minilm": 1.0, "roberta": 1.4, "toxic-bert": 1.2}
+SLOPE, SHIFT = 0.75, 1.3
+# Of a label, the part that does not come from the teachers. They know little of gamers' slang.
+OWN_SHARE, OWN_SHARES = 0.4, {"written": 0.85, "game chat": 0.7}
 
 
 def made_posts(data, real, written):
@@ -66,67 +65,36 @@ def made_posts(data, real, written):
     return pd.read_parquet(path)
 
 
-def keys(texts):
-    return pd.util.hash_array(np.array(texts, object))
-
-
-@cache
-def quick_teacher(data):
-    tuned = teacher.tuned(data)
-    with warnings.catch_warnings(action="ignore"):  # torch will drop this way to quantise
-        setting = {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
-        return torch.ao.quantization.quantize_dynamic(tuned, setting)
-
-
-def known_answers():
-    return pd.read_parquet(ANSWERS) if ANSWERS.exists() else pd.DataFrame(columns=OUTPUTS)
-
-
-def ask(data, texts):
-    """Have the teacher read the texts that it has not read yet, and keep its answers."""
-    texts = texts[~np.isin(keys(texts), known_answers().index.to_numpy(np.uint64))].tolist()
-    for start in tqdm(range(0, len(texts), PART), "teacher's answers", disable=not texts):
-        part, model = texts[start : start + PART], quick_teacher(data)
-        ids = [own[: teacher.MAX_TOKENS] for own in model.encode(part)]
-        answers = np.zeros((len(part), len(OUTPUTS)), np.uint8)
-        with torch.inference_mode():
-            for rows in teacher.batches_by_length(np.array(list(map(len, ids))), 32):
-                answers[rows] = (model([ids[row] for row in rows]).sigmoid() * STEPS).round()
-        with FileLock(WORK / "teacher.lock"), atomic(ANSWERS) as path:
-            new = pd.DataFrame(answers, keys(part), OUTPUTS)
-            both = pd.concat([known_answers(), new]) if ANSWERS.exists() else new
-            both[~both.index.duplicated()].sort_index().to_parquet(path, compression="zstd")
-
-
 def all_posts(data):
-    """Return the training posts with their own labels, and the texts that the teacher reads."""
+    """Return the training posts with their own labels."""
     real, written = real_posts(data), written_posts(data)
     posts = [trainable(data, written), made_posts(data, real, written), real]
     posts = pd.concat(posts, ignore_index=True)
-    posts = posts.iloc[keys(posts["text"]).argsort()]  # a shuffle that new posts do not upset
+    return posts.iloc[keys(posts["text"]).argsort()]  # a shuffle that new posts do not upset
+
+
+def teachers_answers(data, posts):
+    """Return the probabilities from the teachers' mean logits, or NaN where none read a post."""
     short = posts[posts["text"].str.len() <= MAX_LENGTH]
-    asked = short[short.groupby("source").cumcount() < short["source"].map(ASKED)]
-    return posts, asked["text"].drop_duplicates()
+    sums = weights = 0
+    for name, counts in ASKED.items():
+        asked = short[short.groupby("source").cumcount() < short["source"].map(counts)]
+        logits = ask(data, name, asked["text"].drop_duplicates())
+        logits = logits * SLOPE + SHIFT if name == "toxic-bert" else logits
+        logits = logits.reindex(keys(posts["text"]), columns=OUTPUTS).set_axis(posts.index)
+        sums += logits.fillna(0) * TRUST[name]
+        weights += logits.notna() * TRUST[name]
+    return expit(sums / weights)
 
 
 def taught_posts(data):
     """Return the posts that the table and the network learn from."""
-    posts, asked = all_posts(data)
-    own = posts[OUTPUTS]
-    ask(data, asked)
-    answers = known_answers().loc[keys(asked)].reindex(keys(posts["text"])) / STEPS
-    answers = answers.set_axis(posts.index)
-    share = np.where(posts["source"] == "written", WRITTEN_SHARE, OWN_SHARE)[:, None]
+    posts = all_posts(data)
+    own, answers = posts[OUTPUTS], teachers_answers(data, posts)
+    share = posts["source"].map(OWN_SHARES).fillna(OWN_SHARE).to_numpy()[:, None]
     posts[OUTPUTS] = (own * share + answers * (1 - share)).fillna(own).fillna(answers)
     posts = with_swearing(posts.dropna(subset="label"))
     posts[ATTRIBUTES] = posts[ATTRIBUTES].clip(upper=posts["label"], axis=0)
     posts.loc[posts["label"] < 0.5, ["UNT", *TARGETS]] = np.nan
     posts.loc[(posts["UNT"] > 0.6) & own["IND"].isna(), TARGETS] = np.nan
     return posts
-
-
-if __name__ == "__main__":
-    parser = arguments(__doc__)
-    parser.add_argument("--part", type=int, nargs=2, default=(0, 1), help="do part I of N")
-    given = parser.parse_args()
-    ask(given.data, all_posts(given.data)[1].iloc[given.part[0] :: given.part[1]])

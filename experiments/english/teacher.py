@@ -1,8 +1,9 @@
-"""Tune the transformer that teaches the shipped model, on every output at once.
+"""Tune the transformers that teach the shipped model, on every output at once.
 
-It learns from real posts first, and then from the written ones among more real ones. It saves
-itself every few minutes, and a new run goes on from there.
+Each saves itself every few minutes, and a new run goes on from there.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,42 @@ from mix import OUTPUTS, real_posts, written_posts
 from tqdm import tqdm
 from transformers import AutoModel, AutoTokenizer
 
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-BATCH, RATE, MAX_TOKENS = 32, 1.2e-4, 72
+
+class Stage(NamedTuple):
+    """One pass over some posts. The rate warms up, then falls to `last_rate` of its peak."""
+
+    share: float  # of the real posts in `DRAWN`
+    olid_share: float
+    written_share: float
+    last_rate: float
+
+
+class Course(NamedTuple):
+    encoder: str
+    rate: float
+    frozen_layers: int
+    stages: tuple[Stage, ...]
+
+
+COURSES = {
+    # Small enough to read every written post, and all that are made from them.
+    "minilm": Course(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        rate=1.2e-4,
+        frozen_layers=0,
+        stages=(Stage(1, 1, 0, 0.6), Stage(0.4, 0.4, 1.5, 0)),
+    ),
+    # Four times the size, for real posts.
+    "roberta": Course(
+        "distilbert/distilroberta-base",
+        rate=5e-5,
+        frozen_layers=2,
+        stages=(Stage(0.35, 1, 0.06, 0.6), Stage(0.2, 0.6, 0.06, 0)),
+    ),
+}
+BATCH, MAX_TOKENS = 32, 72
 SAVE_EVERY = 200  # steps
-# How many posts of each source each stage draws.
+# How many posts of each source a stage draws, if its shares are 1.
 DRAWN = {
     "OLID": 11_000, "SOLID A": 1_500, "SOLID A, cut": 1_500, "SOLID B": 1_200, "SOLID C": 800,
     "dynahate": 8_000, "measuring": 3_000, "gab": 1_200, "edos": 1_800, "implicit": 600,
@@ -23,24 +56,27 @@ DRAWN = {
     "Jigsaw, lower case": 1_500, "news comments": 3_000, "web sentences": 1_500, "Reddit": 1_500,
     "game chat": 4_000, "GitHub": 500, "emotions": 1_500, "assistant": 500, "rewrites": 600,
 }  # fmt: skip
-WRITTEN_PASSES = 2
 WEIGHTS = torch.tensor([2.0 if name == "label" else 0.6 for name in OUTPUTS])
 
 
 class Teacher(torch.nn.Module):
     """The encoder, with a logit for each output over its mean and its largest states."""
 
-    def __init__(self):
+    def __init__(self, course):
         super().__init__()
-        self.tokeniser = AutoTokenizer.from_pretrained(ENCODER)
+        self.tokeniser = AutoTokenizer.from_pretrained(course.encoder)
         self.encoder = AutoModel.from_pretrained(
-            ENCODER, add_pooling_layer=False, attention_probs_dropout_prob=0, hidden_dropout_prob=0
+            course.encoder,
+            add_pooling_layer=False,
+            attention_probs_dropout_prob=0,
+            hidden_dropout_prob=0,
         )
         self.encoder.embeddings.requires_grad_(False)
+        self.encoder.encoder.layer[: course.frozen_layers].requires_grad_(False)
         self.heads = torch.nn.Linear(2 * self.encoder.config.hidden_size, len(OUTPUTS))
 
     def encode(self, texts):
-        return self.tokeniser(list(texts))["input_ids"]
+        return [own[:MAX_TOKENS] for own in self.tokeniser(list(texts))["input_ids"]]
 
     def forward(self, ids):
         batch = self.tokeniser.pad({"input_ids": ids}, return_tensors="pt")
@@ -67,17 +103,21 @@ def rated_loss(logits, targets, weights):
     return (losses * ~targets.isnan() * weights).sum() / len(targets)
 
 
-def draw(posts, seed, share=1.0):
+def draw(data, stage, seed):
     """Draw short rated posts from each source, with more of those that are OFF or threaten."""
+    posts = real_posts(data)
     posts = posts[(posts["text"].str.len() < 280) & posts[OUTPUTS[:5]].notna().any(axis=1)]
     interest = 1 + 0.5 * (posts["label"] > 0.5) + 5 * (posts["threat"] > 0.4)
     luck = np.random.default_rng(seed).exponential(size=len(posts)) / interest
-    return posts[luck.groupby(posts["source"]).rank() <= posts["source"].map(DRAWN) * share]
+    shares = np.where(posts["source"] == "OLID", stage.olid_share, stage.share)
+    real = posts[luck.groupby(posts["source"]).rank() <= posts["source"].map(DRAWN) * shares]
+    written = written_posts(data).sample(frac=1, random_state=seed)
+    rows = np.arange(int(stage.written_share * len(written))) % len(written)
+    return pd.concat([real, written.iloc[rows]])
 
 
-def tune(teacher, posts, path, last_rate):
-    """Make one pass over `posts`. The rate warms up, then falls to `last_rate` of its peak."""
-    ids = [own[:MAX_TOKENS] for own in teacher.encode(posts["text"])]
+def tune(teacher, posts, path, rate, last_rate):
+    ids = teacher.encode(posts["text"])
     targets = torch.tensor(posts[OUTPUTS].to_numpy(np.float32))
     plan = batches_by_length(np.array(list(map(len, ids))), BATCH, np.random.default_rng(0))
     optimiser = torch.optim.AdamW([p for p in teacher.parameters() if p.requires_grad], fused=True)
@@ -87,8 +127,8 @@ def tune(teacher, posts, path, last_rate):
         teacher.load_state_dict(own_state)
         optimiser.load_state_dict(optimiser_state)
     for step in tqdm(range(done, len(plan)), path.stem, mininterval=60):
-        rate = np.interp(step, [0, 50, len(plan)], [0.02, 1, last_rate])
-        optimiser.param_groups[0]["lr"] = RATE * float(rate)
+        part = np.interp(step, [0, 50, len(plan)], [0.02, 1, last_rate])
+        optimiser.param_groups[0]["lr"] = rate * float(part)
         rows = plan[step]
         rated_loss(teacher([ids[row] for row in rows]), targets[rows], WEIGHTS).backward()
         torch.nn.utils.clip_grad_norm_(teacher.parameters(), 5.0)
@@ -100,23 +140,22 @@ def tune(teacher, posts, path, last_rate):
     partial.unlink()
 
 
-def tuned(data, stages=2):
-    """Return the teacher, after whichever stages are still to do."""
+def tuned(data, name):
+    """Return a teacher, after whichever stages are still to do."""
     torch.manual_seed(0)
-    teacher = Teacher()
-    first, second = WORK / "teacher-1.pt", WORK / "teacher-2.pt"
-    if not first.exists():
-        tune(teacher, draw(real_posts(data), seed=1), first, last_rate=0.6)
-    if stages > 1 and not second.exists():
-        teacher.load_state_dict(torch.load(first))
-        posts = [draw(real_posts(data), 2, share=0.5), *[written_posts(data)] * WRITTEN_PASSES]
-        tune(teacher, pd.concat(posts), second, last_rate=0.0)
-    teacher.load_state_dict(torch.load(second if stages > 1 else first))
+    course = COURSES[name]
+    teacher = Teacher(course)
+    for number, stage in enumerate(course.stages, 1):
+        path = WORK / f"{name}-{number}.pt"
+        if path.exists():
+            teacher.load_state_dict(torch.load(path))
+        else:
+            tune(teacher, draw(data, stage, number), path, course.rate, stage.last_rate)
     return teacher.eval()
 
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("--stages", type=int, default=2, choices=(1, 2))
+    parser.add_argument("name", choices=COURSES)
     given = parser.parse_args()
-    tuned(given.data, given.stages)
+    tuned(given.data, given.name)
