@@ -90,6 +90,15 @@ def written(split):
     paths = sorted(WRITTEN.glob("*.tsv"))
     held_out = ("development", "test")
     paths = [p for p in paths if (p.stem if p.stem in held_out else "training") == split]
+    return with_attributes(paths)
+
+
+def stock():
+    """Return the stock phrases, in the same form."""
+    return with_attributes([ROOT / "annotations" / "stock.tsv"])
+
+
+def with_attributes(paths):
     posts = pd.concat(map(_read_tsv, paths), ignore_index=True)
     flags = posts["attributes"].str.get_dummies(" ").reindex(columns=ATTRIBUTES, fill_value=0)
     return labelled(posts.join(flags), flags.any(axis=1))

@@ -196,8 +196,12 @@ def real_posts(data):
 
 
 def written_posts(data):
-    """Return the written training posts, with their `kind`, in the form of `real_posts`."""
-    posts = unlike_written_tests(data, written("training").drop_duplicates("text"))
+    return as_outputs(data, written("training"))
+
+
+def as_outputs(data, posts):
+    """Return written posts in the form of `real_posts`, with `kind`, less any test's twins."""
+    posts = unlike_written_tests(data, posts.drop_duplicates("text"))
     offensive = posts["label"] == "OFF"
     posts["threat"] |= posts["self_harm"]  # which calls for harm
     aimed = posts[["insult", "threat", "identity_attack", "self_harm", "severe"]].any(axis=1)

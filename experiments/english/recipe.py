@@ -12,9 +12,9 @@ import made
 import numpy as np
 import pandas as pd
 import student
-from corpora import ATTRIBUTES, WORK, arguments, development, trainable, written
+from corpora import ATTRIBUTES, WORK, arguments, development, stock, trainable, written
 from dialect import dialect_posts
-from mix import OUTPUTS, TARGETS
+from mix import OUTPUTS, TARGETS, as_outputs
 from scipy.special import expit, logit, softmax
 from sklearn.metrics import roc_auc_score
 from taught import taught_posts
@@ -29,7 +29,7 @@ WEIGHTS = {
     "written": 3.2, "regrouped": 0.7, "retyped": 0.45, "reworded": 0.55, "spliced": 0.6,
     "joined": 0.4, "gestures": 3, "groups": 1.1, "OLID": 4.5, "tweets": 1.5, "SOLID A": 2,
     "SOLID A, cut": 0.7, "SOLID B": 0.2, "SOLID C": 0.6, "dynahate": 0.6, "measuring": 0.5,
-    "gab": 0.6, "edos": 0.6, "implicit": 0.4, "HateXplain": 0.3, "rewrites": 0.4, "assistant": 0.5,
+    "gab": 0.6, "edos": 0.6, "implicit": 0.4, "HateXplain": 0.3, "rewrites": 0.4,
     "GitHub": 0.6, "news comments": 1.4, "Jigsaw": 1.3, "Jigsaw, lower case": 0.5, "Wikipedia": 2,
     "Reddit": 1.5, "stormfront": 0.6,
 }  # fmt: skip
@@ -41,7 +41,7 @@ IN_TABLE = (
     dict.fromkeys(OURS, 0.15)
     | dict.fromkeys([*HATE, "HateXplain", "stormfront"], 0.45)
     | dict.fromkeys(["SOLID B", "SOLID C", "Jigsaw, lower case"], 0.45)
-    | dict.fromkeys(["dialect", "groups", "misspelt"], 0.7)
+    | dict.fromkeys(["dialect", "groups", "misspelt", "assistant", "stock"], 0.7)
 )
 # The network learns to correct this share of the table's logit for the label.
 CORRECTED = 0.6
@@ -50,7 +50,7 @@ CORRECTED = 0.6
 TABLE_IN_LABEL = 0.35
 OVERRULING = [
     *OURS, *HATE, "edos", "groups", "names", "gestures", "dialect", "rare words", "misspelt",
-    "assistant",
+    "assistant", "stock",
 ]  # fmt: skip
 UNREAD = 0.3  # how much a harmless post counts in the network, if it lies well below the gate
 WIDTH, CHANNELS, EPOCHS = 32, 64, 7
@@ -90,7 +90,10 @@ def weighed_posts(data):
     )
     typos = made.misspelt(posts, Random(0), 16_000).assign(source="misspelt", weight=0.5)
     dialect = dialect_posts(posts, Random(0), 30_000).assign(source="dialect", weight=0.8)
-    return pd.concat([posts, rare, trainable(data, pd.concat([typos, dialect]))], ignore_index=True)
+    # The written look-alikes often begin with a stock threat, which would then pass even alone.
+    phrases = made.retyped(as_outputs(data, stock()), Random(0), 8).assign(source="stock", weight=2)
+    more = trainable(data, pd.concat([typos, dialect, phrases]))
+    return pd.concat([posts, rare, more], ignore_index=True)
 
 
 def with_network(model, posts, width=WIDTH, channels=CHANNELS, epochs=EPOCHS):
