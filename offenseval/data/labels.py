@@ -17,11 +17,26 @@ from offenseval_features.exceptions import InputError
 
 MAX_CLASSES = 100  # a model holds a number for each word and class
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_NEGATIVE = re.compile(
+    r"0|-1|false|no|n|tin|ok|okay|fine|safe|clean|good|normal|neutral|neither|benign|harmless|ham"
+    r"|civil|acceptable|appropriate|inoffensive|allow(ed)?|approved?|keep|pass|accept(ed)?"
+    r"|(not|non|no[ _-]).*"
+)
+_POSITIVE = re.compile(
+    r"1|true|yes|y|off|unt|spam|bad|hide|hidden|ban(ned)?|unsafe|inappropriate|harmful"
+    r"|(offens|toxic|abus|hate|rude|insult|harass|flag|remov|delet|reject|block).*"
+)
 
 
 def label_key(label: object) -> str:
     """Return a key that is the same for spellings such as ` off` and `OFF`, or `1.0` and `1`."""
     return _tidy(str(label)).casefold()
+
+
+def polarity(label: object) -> int:
+    """Return 1 if a label's name says that a post is offensive, -1 if it says not, and else 0."""
+    key = label_key(label)
+    return bool(_POSITIVE.fullmatch(key)) - bool(_NEGATIVE.fullmatch(key))
 
 
 def _tidy(label: str) -> str:

@@ -7,10 +7,9 @@ import pandas as pd
 
 from offenseval.data.formats.stream import place
 from offenseval.data.gold import source_of
-from offenseval.data.labels import label_key
+from offenseval.data.labels import label_key, polarity
 from offenseval.data.tasks import TASKS, task_of
 from offenseval.model.scoring import Model
-from offenseval.training.recipe import polarity
 from offenseval_features.exceptions import InputError
 
 logger = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from offenseval.data.labels import label_key
+from offenseval.data.labels import label_key, polarity
 from offenseval.metrics import macro_f1
 from offenseval.model.derived import Derived
 from offenseval.model.head import Condition, Head
@@ -24,7 +24,6 @@ from offenseval.model.unfolded import Unfolded
 from offenseval.svm.design import fitting_sample
 from offenseval.training.corrections import Corrector
 from offenseval.training.folding import strongest
-from offenseval.training.recipe import polarity
 from offenseval.training.targets import Target
 from offenseval.training.trainer import Trainer
 from offenseval_features.exceptions import InputError

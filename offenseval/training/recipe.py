@@ -1,23 +1,12 @@
 """The feature groups of a model, and which of two labels is the positive one."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
-from offenseval.data.labels import label_key
+from offenseval.data.labels import label_key, polarity
 from offenseval_features.exceptions import InputError
 from offenseval_features.group import FeatureGroup
 from offenseval_features.groups import make_group
-
-_NEGATIVE = re.compile(
-    r"0|-1|false|no|n|tin|ok|okay|fine|safe|clean|good|normal|neutral|neither|benign|harmless|ham"
-    r"|civil|acceptable|appropriate|inoffensive|allow(ed)?|approved?|keep|pass|accept(ed)?"
-    r"|(not|non|no[ _-]).*"
-)
-_POSITIVE = re.compile(
-    r"1|true|yes|y|off|unt|spam|bad|hide|hidden|ban(ned)?|unsafe|inappropriate|harmful"
-    r"|(offens|toxic|abus|hate|rude|insult|harass|flag|remov|delet|reject|block).*"
-)
 
 
 def make_groups(
@@ -64,9 +53,3 @@ def positive_class(labels: list[Any], counts: Sequence[float], chosen: Any) -> i
         return None
     first, second = map(polarity, labels)
     return int(second > first if first != second else counts[1] <= counts[0])
-
-
-def polarity(label: Any) -> int:
-    """Return 1 if a label's name says that a post is offensive, -1 if it says not, and else 0."""
-    key = label_key(label)
-    return bool(_POSITIVE.fullmatch(key)) - bool(_NEGATIVE.fullmatch(key))

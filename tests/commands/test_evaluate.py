@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 import zipfile
 from dataclasses import replace
 
@@ -363,3 +365,12 @@ def test_each_post_is_scored_in_its_language_unless_one_is_named(files):
     assert "1 of 4 posts is in a language with no model" in invoke("mixed.csv").stderr
     assert rows("mixed.csv", "--language=el")[0]["accuracy"] < 1
     assert rows("mixed.csv", "--recall=1")[0]["accuracy"] == 1
+
+
+def test_it_starts_without_the_libraries_for_training():
+    code = (
+        "import sys; from offenseval import evaluate; "
+        "evaluate.main(['a.zip', '--gold', 'gold.csv'], standalone_mode=False); "
+        "assert 'sklearn' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
