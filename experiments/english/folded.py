@@ -107,6 +107,15 @@ def with_mild_emoji(model):
     return replace(model, scorers=scorers)
 
 
+def without_code_ngrams(model):
+    """Give no score to the n-grams of hexadecimal codes, some of which disguises have made rude."""
+    table, context = model.scorers
+    ngrams = pd.Series(table.ngram_lines.split("\n")[: len(table.ngram_scores)])
+    in_code = ngrams.str.fullmatch(r"\W?[\da-f]+\W?").to_numpy()
+    table = replace(table, ngram_scores=table.ngram_scores * ~in_code[:, None])
+    return replace(model, scorers=(table, context))
+
+
 def label_head(posts):
     rows = two_labels(thinned(posts), "label", "NOT", "OFF")
     model = fit(rows, ["OLID", "Wikipedia", "Reddit", "buried"], C=0.12)

@@ -152,7 +152,7 @@ def with_even_targets(model, posts):
 
 def finished(data, model):
     model = folded.with_mild_emoji(folded.with_likelier_swearing(model))
-    model = blended(model).adjusted(threshold=THRESHOLD)
+    model = blended(folded.without_code_ngrams(model)).adjusted(threshold=THRESHOLD)
     model = with_best_threshold(model, "type", development(data, "B"))
     return with_even_targets(model, development(data, "C")["OLID held out"])
 

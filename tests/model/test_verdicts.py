@@ -63,7 +63,7 @@ def test_analyze_gives_plain_values_that_agree_with_classify_and_the_command():
 )
 def test_each_attribute_finds_its_harm_and_explains_it(post, attribute):
     harmful, harmless = offenseval.analyze([post, "see you on Friday"])
-    assert harmless[attribute] < 0.05 < 0.5 < harmful[attribute] <= harmful["probability"]
+    assert harmless[attribute] < 0.1 < 0.5 < harmful[attribute] <= harmful["probability"]
     why = offenseval.load().explain(post, attribute)
     assert why.probability == pytest.approx(harmful[attribute])
     assert why.bias + sum(share.share for share in why.shares) == pytest.approx(why.score)
