@@ -14,6 +14,7 @@ from offenseval import OffenseClassifier
 from offenseval.model.english import CASCADE
 from offenseval.model.joining import join
 from offenseval.model.table_sums import HANDICAP
+from offenseval_features.text.keys import from_lines
 from offenseval_features.text.lexicon import COST_STEPS
 from offenseval_features.vectors.store import load_vectors
 
@@ -110,7 +111,7 @@ def with_mild_emoji(model):
 def without_code_ngrams(model):
     """Give no score to the n-grams of hexadecimal codes, some of which disguises have made rude."""
     table, context = model.scorers
-    ngrams = pd.Series(table.ngram_lines.split("\n")[: len(table.ngram_scores)])
+    ngrams = pd.Series(from_lines(table.ngram_lines))
     in_code = ngrams.str.fullmatch(r"\W?[\da-f]+\W?").to_numpy()
     table = replace(table, ngram_scores=table.ngram_scores * ~in_code[:, None])
     return replace(model, scorers=(table, context))
